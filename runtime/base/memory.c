@@ -1,0 +1,51 @@
+#include "base/memory.h"
+
+#include "base/report.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+static void *checked(void *block, size_t count, size_t size)
+{
+    if (!block)
+        fatal(STATUS_FAILURE, "out of memory while allocating %.0f bytes", (double)count * (double)size);
+    return block;
+}
+
+void *memory_allocate(size_t bytes)
+{
+    return checked(malloc(GREATER(bytes, 1)), 1, bytes);
+}
+
+void *memory_zeroed(size_t count, size_t size)
+{
+    return checked(calloc(GREATER(count, 1), GREATER(size, 1)), count, size);
+}
+
+void *memory_resize(void *block, size_t count, size_t size)
+{
+    return checked(reallocarray(block, GREATER(count, 1), size), count, size);
+}
+
+void *memory_duplicate(const void *block, size_t bytes)
+{
+    void *copy = memory_allocate(bytes);
+    return bytes ? memcpy(copy, block, bytes) : copy;
+}
+
+char *memory_reserve(size_t bytes, size_t alignment, const char *purpose)
+{
+    size_t slack = alignment > memory_page_size() ? alignment : 0;
+    void *start = mmap(NULL, bytes + slack, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (start == MAP_FAILED)
+        fatal(STATUS_FAILURE, "cannot reserve %zu MiB of address space for %s: %s", bytes >> 20, purpose,
+              strerror(errno));
+    return (char *)round_up((uintptr_t)start, alignment);
+}
+
+size_t memory_page_size(void)
+{
+    return (size_t)getpagesize();
+}

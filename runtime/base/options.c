@@ -1,0 +1,333 @@
+#include "base/options.h"
+
+#include "base/text.h"
+
+#include <string.h>
+
+struct options options;
+
+enum kind {
+    KIND_FLAG,
+    KIND_INTEGER,
+    KIND_SIGNED,
+    KIND_QUANTITY,
+    KIND_POSITIVE,
+    KIND_FACTORS,
+    KIND_COSTS,
+    KIND_CHOICE,
+    KIND_TEXT,
+};
+
+struct option {
+    const char *name;
+    void *field;
+    enum kind kind;
+    const char *initial; /* null where the help text explains the default */
+    const char *help;
+    enum unit unit;
+    const char *choices;
+    const char *alias;
+};
+
+#define ALGORITHM(name, collective)                                                                                    \
+    {"smpi/" name, &options.algorithms[collective], KIND_TEXT,                                                         \
+     .help = "Algorithm for " name "; by default the selector chooses"}
+
+static const struct option table[] = {
+    {"smpi/np", &options.ranks, KIND_INTEGER, "0", .help = "Number of ranks (`-np`); 0 means one for each slot"},
+    {"smpi/platform", &options.platform_path, KIND_TEXT, .help = "Platform file (`-platform`)"},
+    {"smpi/hostfile", &options.hostfile_path, KIND_TEXT, .help = "Hostfile (`-hostfile`)"},
+    {"smpi/map", &options.show_map, KIND_FLAG, "no", .help = "Print the host of each rank (`-map`)"},
+    {"smpi/display-timing", &options.show_timing, KIND_FLAG, "no", .help = "Add the real time taken to the last line"},
+
+    {"network/model", &options.network_model, KIND_CHOICE, "SMPI", "Network model", .choices = "SMPI CM02 LV08 raw"},
+    {"network/latency-factor", &options.latency_factors, KIND_FACTORS,
+     .help = "Multiplies latency: a number or `size:factor;...`; the model sets the default",
+     .alias = "smpi/lat-factor"},
+    {"network/bandwidth-factor", &options.bandwidth_factors, KIND_FACTORS, .help = "Multiplies bandwidth, likewise",
+     .alias = "smpi/bw-factor"},
+    {"network/weight-S", &options.weight_s, KIND_QUANTITY,
+     .help = "Term of the sharing penalty; the model sets the default"},
+    {"network/TCP-gamma", &options.tcp_gamma, KIND_QUANTITY, "4194304",
+     .help = "Window in bytes, which caps a flow's rate; 0, as under `raw`, for none"},
+    {"network/crosstraffic", &options.crosstraffic, KIND_FLAG, "yes",
+     .help = "A flow puts 5% of its load on the reverse route; off under `raw`"},
+    {"network/loopback-bw", &options.loopback_bandwidth, KIND_POSITIVE, "10GBps",
+     "Bandwidth within a host that declares no loopback", .unit = UNIT_BYTES_PER_SECOND},
+    {"network/loopback-lat", &options.loopback_latency, KIND_QUANTITY, "0", "Latency within such a host",
+     .unit = UNIT_SECONDS},
+    {"precision/timing", &options.timing_precision, KIND_POSITIVE, "1e-9", "Events closer than this happen together",
+     UNIT_SECONDS, .alias = "surf/precision"},
+
+    {"smpi/async-small-thresh", &options.eager_threshold, KIND_INTEGER, "0",
+     .help = "A smaller message leaves before its receive is posted"},
+    {"smpi/send-is-detached-thresh", &options.detached_threshold, KIND_INTEGER, "65536",
+     .help = "The send of a smaller message returns at once"},
+    {"smpi/os", &options.overheads[OVERHEAD_SEND], KIND_COSTS,
+     .help = "Cost of a send: `size:seconds:seconds per byte;...`"},
+    {"smpi/ois", &options.overheads[OVERHEAD_ISEND], KIND_COSTS, .help = "Cost of a nonblocking send, likewise"},
+    {"smpi/or", &options.overheads[OVERHEAD_RECEIVE], KIND_COSTS,
+     .help = "Cost of receiving a detached message, likewise"},
+    {"smpi/test", &options.test_seconds, KIND_QUANTITY, NULL,
+     "Cost of every test, as in SimGrid; by default only a failed one costs, 0.2 us", .unit = UNIT_SECONDS},
+    {"smpi/iprobe", &options.iprobe_seconds, KIND_QUANTITY, NULL, "The same for `MPI_Iprobe`", .unit = UNIT_SECONDS},
+    {"smpi/grow-injected-times", &options.grow_poll_times, KIND_FLAG, "yes",
+     .help = "Failed polls lengthen the next one"},
+    {"smpi/wtime", &options.wtime_seconds, KIND_QUANTITY, "1e-8", "Cost of reading a clock", .unit = UNIT_SECONDS},
+    {"smpi/init", &options.init_seconds, KIND_QUANTITY, "0", "Cost of `MPI_Init`", .unit = UNIT_SECONDS},
+    {"smpi/barrier-finalization", &options.finalize_barrier, KIND_FLAG, "no", "`MPI_Finalize` includes a barrier",
+     .alias = "smpi/finalization-barrier"},
+    {"smpi/errors-are-fatal", &options.errors_are_fatal, KIND_FLAG, "yes",
+     .help = "The initial error handler ends the run"},
+
+    {"smpi/coll-selector", &options.selector, KIND_CHOICE, "mpich", "Table that chooses collective algorithms",
+     .choices = "mpich ompi default"},
+    ALGORITHM("allgather", COLLECTIVE_ALLGATHER),
+    ALGORITHM("allgatherv", COLLECTIVE_ALLGATHERV),
+    ALGORITHM("allreduce", COLLECTIVE_ALLREDUCE),
+    ALGORITHM("alltoall", COLLECTIVE_ALLTOALL),
+    ALGORITHM("alltoallv", COLLECTIVE_ALLTOALLV),
+    ALGORITHM("barrier", COLLECTIVE_BARRIER),
+    ALGORITHM("bcast", COLLECTIVE_BCAST),
+    ALGORITHM("gather", COLLECTIVE_GATHER),
+    ALGORITHM("reduce", COLLECTIVE_REDUCE),
+    ALGORITHM("reduce_scatter", COLLECTIVE_REDUCE_SCATTER),
+    ALGORITHM("scatter", COLLECTIVE_SCATTER),
+
+    {"smpi/simulate-computation", &options.measure_compute, KIND_FLAG, "yes",
+     .help = "Measure and charge the time between MPI calls"},
+    {"smpi/host-speed", &options.host_speed, KIND_QUANTITY, NULL,
+     "Speed of the real machine; by default, or with `auto`, that of rank 0's host", .unit = UNIT_FLOPS},
+    {"smpi/cpu-threshold", &options.cpu_threshold, KIND_SIGNED, "1e-6",
+     .help = "Shorter bursts add up until they reach this; negative drops every burst"},
+
+    {"contexts/stack-size", &options.stack_kibibytes, KIND_INTEGER,
+     .help = "Stack of a rank in KiB; by default 8192, and less past 16,384 ranks"},
+    {"smpi/privatize-libs", &options.private_libraries, KIND_TEXT,
+     .help = "System libraries to make per rank too, separated by `;`"},
+};
+
+/* SimGrid options that steer its own machinery or its reports. No value of theirs changes a result here. */
+static const char ignored[] =
+    "contexts/factory contexts/nthreads contexts/guard-size contexts/synchro network/optim cpu/optim "
+    "network/maxmin-selective-update cpu/maxmin-selective-update maxmin/precision precision/work-amount path "
+    "smpi/privatization smpi/tmpdir smpi/keep-temps smpi/buffering smpi/pedantic smpi/display-allocs smpi/list-leaks "
+    "smpi/iprobe-cpu-usage smpi/IB-penalty-factors smpi/trace-call-location smpi/trace-call-use-absolute-path "
+    "smpi/shared-malloc smpi/shared-malloc-blocksize smpi/shared-malloc-hugepage debug/stacktrace debug/verbose-exit";
+
+static const char no[] = "no off false 0", yes[] = "yes on true 1";
+
+/* SimGrid options for what Rankfold does not do. They are accepted with the values that ask for nothing. */
+static const struct {
+    const char *prefix, *harmless;
+} unsupported[] = {
+    {"tracing", no},
+    {"plugin", ""},
+    {"network/solver", "maxmin"},
+    {"cpu/solver", "maxmin"},
+    {"disk/solver", "maxmin"},
+    {"cpu/model", "Cas01"},
+    {"host/model", "default"},
+    {"maxmin/concurrency-limit", "-1"},
+    {"smpi/barrier-collectives", no},
+    {"smpi/auto-shared-malloc-thresh", "0"},
+    {"smpi/comp-adjustment-file", ""},
+    {"smpi/papi-events", ""},
+    {"smpi/replay", ""},
+};
+
+static struct {
+    enum option_origin origin;
+    struct place place;
+} settings[COUNT_OF(table)];
+
+/* The position of `word` among blank-separated choices, in any letter case, or -1. */
+static int choice_index(const char *word, const char *choices)
+{
+    for (int index = 0; *choices; index++) {
+        size_t length = strcspn(choices, " ");
+        if (strlen(word) == length && strncasecmp(word, choices, length) == 0)
+            return index;
+        choices += length + (choices[length] == ' ');
+    }
+    return -1;
+}
+
+static bool parse_integer(const char *text, int64_t *value)
+{
+    double number;
+    if (!quantity_parse(text, UNIT_NONE, &number) || number > 0x1p62)
+        return false;
+    *value = (int64_t)number;
+    return (double)*value == number;
+}
+
+static bool parse_factors(const char *text, struct size_table *factors, bool zero_allowed)
+{
+    if (!size_table_parse(text, factors))
+        return false;
+    for (const struct size_row *row = factors->rows; row < factors->rows + factors->count; row++)
+        if (row->constant < 0 || row->per_byte != 0 || (row->constant == 0 && !zero_allowed))
+            return false;
+    return true;
+}
+
+/* Returns null, or what a valid value looks like. */
+static const char *store(const struct option *option, const char *text)
+{
+    void *field = option->field;
+    switch (option->kind) {
+    case KIND_FLAG:
+        *(bool *)field = choice_index(text, yes) >= 0;
+        return *(bool *)field || choice_index(text, no) >= 0 ? NULL : "yes or no";
+    case KIND_INTEGER:
+        return parse_integer(text, field) ? NULL : "a whole number that is not negative";
+    case KIND_SIGNED:
+        return text_to_number(text, field) ? NULL : "a number";
+    case KIND_QUANTITY:
+    case KIND_POSITIVE:
+        if (!quantity_parse(text, option->unit, field))
+            return quantity_hint(option->unit);
+        return option->kind == KIND_QUANTITY || *(double *)field > 0 ? NULL : "a value above 0";
+    case KIND_FACTORS:
+        return parse_factors(text, field, field == &options.latency_factors)
+                   ? NULL
+                   : "a positive factor, or size:factor;size:factor;...";
+    case KIND_COSTS:
+        return size_table_parse(text, field) ? NULL : "size:seconds:seconds per byte;...";
+    case KIND_CHOICE:
+        *(int *)field = choice_index(text, option->choices);
+        return *(int *)field >= 0 ? NULL : text_format("one of: %s", option->choices);
+    default:
+        free(*(char **)field);
+        *(char **)field = *text ? text_copy(text) : NULL;
+        return NULL;
+    }
+}
+
+static void check_foreign_option(const char *name, const char *value, struct place place)
+{
+    if (text_is_among(name, ignored))
+        return;
+    for (size_t i = 0; i < COUNT_OF(unsupported); i++) {
+        if (!text_starts_with(name, unsupported[i].prefix))
+            continue;
+        if (!*value || choice_index(value, unsupported[i].harmless) >= 0)
+            return;
+        fatal_at(place, "the SimGrid option '%s:%s' is not supported", name, value);
+    }
+    struct suggestion suggestion = {.typed = name};
+    for (size_t i = 0; i < COUNT_OF(table); i++) {
+        suggestion_offer(&suggestion, table[i].name);
+        if (table[i].alias)
+            suggestion_offer(&suggestion, table[i].alias);
+    }
+    fatal_at(place, "unknown option '%s'%s", name,
+             suggestion.best ? suggestion_text(&suggestion) : "; smpirun --help-cfg lists the options");
+}
+
+void option_set(const char *name, const char *value, enum option_origin origin, struct place place)
+{
+    size_t i = 0;
+    while (i < COUNT_OF(table) && !text_equal(name, table[i].name) &&
+           !(table[i].alias && text_equal(name, table[i].alias)))
+        i++;
+    if (i == COUNT_OF(table)) {
+        check_foreign_option(name, value, place);
+        return;
+    }
+    if (origin < settings[i].origin || (table[i].field == &options.host_speed && text_equal(value, "auto")))
+        return;
+    const char *expected = store(&table[i], value);
+    if (expected)
+        fatal_at(place, "bad value '%s' for option '%s': expected %s", value, name, expected);
+    settings[i].origin = origin;
+    settings[i].place = place;
+}
+
+void options_reset(void)
+{
+    for (size_t i = 0; i < COUNT_OF(table); i++) {
+        if (table[i].kind == KIND_FACTORS || table[i].kind == KIND_COSTS)
+            free(((struct size_table *)table[i].field)->rows);
+        if (table[i].kind == KIND_TEXT)
+            free(*(char **)table[i].field);
+    }
+    memset(&options, 0, sizeof options);
+    memset(settings, 0, sizeof settings);
+    for (size_t i = 0; i < COUNT_OF(table); i++)
+        if (table[i].initial)
+            store(&table[i], table[i].initial);
+}
+
+static size_t row_of(const void *field)
+{
+    size_t i = 0;
+    while (i + 1 < COUNT_OF(table) && table[i].field != field)
+        i++;
+    return i;
+}
+
+bool option_is_given(const void *field)
+{
+    return settings[row_of(field)].origin != ORIGIN_DEFAULT;
+}
+
+const char *option_name(const void *field)
+{
+    return table[row_of(field)].name;
+}
+
+struct place option_place(const void *field)
+{
+    return settings[row_of(field)].place;
+}
+
+/* One variable a setting, so that a value needs no quoting. */
+static char *variable_name(int index)
+{
+    return text_format("RANKFOLD_OPTION_%d", index);
+}
+
+void options_export(const char *name, const char *value)
+{
+    static int exported;
+    option_set(name, value, ORIGIN_COMMAND_LINE, (struct place){0});
+    char *variable = variable_name(exported++), *next = variable_name(exported);
+    char *setting = text_format("%s:%s", name, value);
+    setenv(variable, setting, 1);
+    unsetenv(next);
+    free(variable);
+    free(next);
+    free(setting);
+}
+
+bool options_import(void)
+{
+    for (int index = 0;; index++) {
+        char *variable = variable_name(index);
+        const char *setting = getenv(variable);
+        char *name = setting ? text_copy(setting) : NULL, *value = name;
+        unsetenv(variable);
+        free(variable);
+        if (!name)
+            return index > 0;
+        strsep(&value, ":");
+        option_set(name, value ? value : "", ORIGIN_COMMAND_LINE, (struct place){0});
+        free(name);
+    }
+}
+
+void options_print(FILE *stream)
+{
+    fputs("| Option | Default | Meaning |\n|---|---|---|\n", stream);
+    for (const struct option *option = table; option < table + COUNT_OF(table); option++) {
+        fprintf(stream, "| `%s`", option->name);
+        if (option->alias)
+            fprintf(stream, ", `%s`", option->alias);
+        fprintf(stream, " | %s | %s", option->initial ? option->initial : "", option->help);
+        if (option->choices)
+            fprintf(stream, ", one of `%s`", option->choices);
+        fputs(" |\n", stream);
+    }
+}

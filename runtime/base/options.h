@@ -1,0 +1,79 @@
+/* The options of a run. One table in options.c serves --cfg, the platform's <config> and the help text. */
+#pragma once
+
+#include "base/report.h"
+#include "base/units.h"
+
+#include <stdio.h>
+
+enum { MOST_RANKS = 1 << 24 };
+
+/* In the order of the choices in the table. */
+enum network_model { NETWORK_SMPI, NETWORK_CM02, NETWORK_LV08, NETWORK_RAW };
+enum selector { SELECTOR_MPICH, SELECTOR_OMPI, SELECTOR_DEFAULT };
+
+/* The collectives that have a choice of algorithms. */
+enum collective {
+    COLLECTIVE_ALLGATHER,
+    COLLECTIVE_ALLGATHERV,
+    COLLECTIVE_ALLREDUCE,
+    COLLECTIVE_ALLTOALL,
+    COLLECTIVE_ALLTOALLV,
+    COLLECTIVE_BARRIER,
+    COLLECTIVE_BCAST,
+    COLLECTIVE_GATHER,
+    COLLECTIVE_REDUCE,
+    COLLECTIVE_REDUCE_SCATTER,
+    COLLECTIVE_SCATTER,
+    COLLECTIVE_COUNT
+};
+
+enum overhead { OVERHEAD_SEND, OVERHEAD_ISEND, OVERHEAD_RECEIVE, OVERHEAD_COUNT };
+
+struct options {
+    int64_t ranks;
+    char *platform_path, *hostfile_path;
+    bool show_map, show_timing;
+
+    int network_model;
+    struct size_table latency_factors, bandwidth_factors;
+    double weight_s, tcp_gamma, loopback_bandwidth, loopback_latency, timing_precision;
+    bool crosstraffic;
+
+    int64_t eager_threshold, detached_threshold;
+    struct size_table overheads[OVERHEAD_COUNT];
+    double test_seconds, iprobe_seconds, wtime_seconds, init_seconds;
+    bool grow_poll_times, finalize_barrier, errors_are_fatal;
+
+    int selector;
+    char *algorithms[COLLECTIVE_COUNT];
+
+    bool measure_compute;
+    double host_speed, cpu_threshold;
+
+    int64_t stack_kibibytes;
+    char *private_libraries;
+};
+
+extern struct options options;
+
+/* A later origin overrides an earlier one, whichever comes first in time. */
+enum option_origin { ORIGIN_DEFAULT, ORIGIN_PLATFORM, ORIGIN_COMMAND_LINE };
+
+/* Gives every option its default. */
+void options_reset(void);
+/* Ends the run on an unknown name or a bad value. */
+void option_set(const char *name, const char *value, enum option_origin origin, struct place place);
+
+/* These take the address of a field of `options`. */
+bool option_is_given(const void *field);
+const char *option_name(const void *field);
+struct place option_place(const void *field);
+
+/* smpirun hands the command line's settings to the program through its environment. */
+void options_export(const char *name, const char *value);
+/* Applies those settings and removes them from the environment. Returns whether there were any. */
+bool options_import(void);
+
+/* As a Markdown table, which docs/options.md holds too. */
+void options_print(FILE *stream);

@@ -1,0 +1,132 @@
+#include "engine/engine.h"
+
+#include "base/options.h"
+#include "base/pool.h"
+
+#include <string.h>
+
+struct queue {
+    struct event *first, *last;
+};
+
+/* The events scheduled for one date. Regular programs have thousands, which then share one place in the heap. */
+struct batch {
+    struct timer timer;
+    struct queue events;
+    double date;
+};
+
+enum { RECENT_BITS = 8 };
+
+double engine_now;
+
+static struct heap timers;
+static struct queue ready, deferred;
+/* By a hash of the date. A batch that is pushed out of here still fires; later events only start another. */
+static struct batch *recent_batches[1 << RECENT_BITS];
+
+static void queue_join(struct queue *queue, struct event *first, struct event *last)
+{
+    last->next = NULL;
+    if (queue->first)
+        queue->last->next = first;
+    else
+        queue->first = first;
+    queue->last = last;
+}
+
+static void queue_fire_first(struct queue *queue)
+{
+    struct event *event = queue->first;
+    queue->first = event->next;
+    __builtin_prefetch(event->next);
+    event->fire(event);
+}
+
+void event_post(struct event *event)
+{
+    queue_join(&ready, event, event);
+}
+
+void event_defer(struct event *event)
+{
+    queue_join(&deferred, event, event);
+}
+
+static struct batch **recent_slot(double date)
+{
+    uint64_t bits;
+    memcpy(&bits, &date, sizeof bits);
+    return &recent_batches[hash_mix(bits) >> (64 - RECENT_BITS)];
+}
+
+static void batch_fire(struct timer *timer)
+{
+    struct batch *batch = CONTAINER_OF(timer, struct batch, timer);
+    struct batch **slot = recent_slot(batch->date);
+    if (*slot == batch)
+        *slot = NULL;
+    queue_join(&ready, batch->events.first, batch->events.last);
+    pool_free(batch, sizeof *batch);
+}
+
+void event_schedule(struct event *event, double date)
+{
+    struct batch **slot = recent_slot(date);
+    if (!*slot || (*slot)->date != date) {
+        *slot = pool_allocate(sizeof **slot);
+        **slot = (struct batch){.timer.fire = batch_fire, .date = date};
+        timer_set(&(*slot)->timer, date);
+    }
+    queue_join(&(*slot)->events, event, event);
+}
+
+void timer_set(struct timer *timer, double date)
+{
+    heap_set(&timers, &timer->node, date);
+}
+
+void timer_cancel(struct timer *timer)
+{
+    if (timer->node.position)
+        heap_remove(&timers, &timer->node);
+}
+
+bool engine_skip_to(double date)
+{
+    if (ready.first || deferred.first || (timers.count && heap_top(&timers).key <= date + options.timing_precision))
+        return false;
+    engine_now = date;
+    return true;
+}
+
+size_t engine_timer_count(void)
+{
+    return timers.count;
+}
+
+static void advance(void)
+{
+    engine_now = GREATER(engine_now, heap_top(&timers).key);
+    double horizon = engine_now + options.timing_precision;
+    do {
+        struct heap_node *node = heap_top(&timers).node;
+        heap_remove(&timers, node);
+        struct timer *timer = CONTAINER_OF(node, struct timer, node);
+        timer->fire(timer);
+    } while (timers.count && heap_top(&timers).key < horizon);
+}
+
+void engine_run(void)
+{
+    for (;;) {
+        if (ready.first)
+            queue_fire_first(&ready);
+        else if (deferred.first)
+            queue_fire_first(&deferred);
+        else if (timers.count)
+            advance();
+        else
+            return;
+    }
+}

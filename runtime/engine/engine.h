@@ -1,0 +1,40 @@
+/*
+ * The simulated clock and what makes it move.
+ *
+ * Within an instant, timers fire first, then ready events in the order in which they became ready, then deferred
+ * ones. The clock then jumps to the earliest timer; timers within the timing precision of that date fire with it.
+ */
+#pragma once
+
+#include "base/heap.h"
+
+/* Happens once each time that it is posted or scheduled, and cannot be taken back. */
+struct event {
+    struct event *next;
+    void (*fire)(struct event *event);
+};
+
+/* A date that can be moved or cancelled. */
+struct timer {
+    struct heap_node node;
+    void (*fire)(struct timer *timer);
+};
+
+extern double engine_now;
+
+/* Makes the event ready in this instant. */
+void event_post(struct event *event);
+/* Events scheduled for one date become ready in the order of the calls. */
+void event_schedule(struct event *event, double date);
+/* Fires the event once nothing else is left to do in this instant. */
+void event_defer(struct event *event);
+
+void timer_set(struct timer *timer, double date);
+void timer_cancel(struct timer *timer);
+
+/* Moves the clock to `date` if nothing is due until then, which saves a sleeper two context switches. */
+bool engine_skip_to(double date);
+/* How many timers are set, scheduled events included. */
+size_t engine_timer_count(void);
+/* Returns when nothing is left to happen. */
+void engine_run(void);
