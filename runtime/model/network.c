@@ -1,0 +1,123 @@
+#include "model/network.h"
+
+#include "base/options.h"
+#include "base/pool.h"
+#include "model/sharing.h"
+
+#include <math.h>
+
+enum { ENVELOPE_BYTES = 16, REVERSE_WEIGHT = 1, CACHE_BITS = 15 };
+
+/* SimGrid's published calibrations. */
+static const struct {
+    const char *latency_factors, *bandwidth_factors, *weight_s;
+} models[] = {
+    [NETWORK_SMPI] = {"0:2.01467;257:1.95341;732:1.9503;1426:1.61075;3484:1.88101;5776:2.18796;9376:2.59299;"
+                      "15424:3.48845;65472:11.6436",
+                      "0:0.812084;257:0.338112;732:0.341987;1426:0.608902;3484:0.77493;5776:1.08739;9376:0.58729;"
+                      "15424:0.697866;65472:0.940694",
+                      "8775"},
+    [NETWORK_CM02] = {"1", "1", "0"},
+    [NETWORK_LV08] = {"13.01", "0.97", "20537"},
+    [NETWORK_RAW] = {"1", "1", "0"},
+};
+
+struct connection {
+    const struct host *from, *to;
+    double latency;
+    struct path path;
+    struct path_step steps[];
+};
+
+/* Recently used pairs of hosts. A collision replaces the older one, which bounds the memory. */
+static struct connection *cache[1 << CACHE_BITS];
+static struct route route;
+static VECTOR(struct path_step) steps;
+
+static void set_model_default(const void *field, const char *value)
+{
+    if (!option_is_given(field))
+        option_set(option_name(field), value, ORIGIN_DEFAULT, (struct place){0});
+}
+
+void network_init(void)
+{
+    set_model_default(&options.latency_factors, models[options.network_model].latency_factors);
+    set_model_default(&options.bandwidth_factors, models[options.network_model].bandwidth_factors);
+    set_model_default(&options.weight_s, models[options.network_model].weight_s);
+    if (options.network_model == NETWORK_RAW) {
+        set_model_default(&options.tcp_gamma, "0");
+        set_model_default(&options.crosstraffic, "no");
+    }
+}
+
+/* A fat pipe is shared with nobody, so it only caps the rate. */
+static void add_link(struct path *path, struct link *link, uint32_t weight)
+{
+    if (link->is_fat_pipe) {
+        path->cap = fmin(path->cap, link->bandwidth * FULL_WEIGHT / weight);
+        return;
+    }
+    if (!link->resource)
+        link->resource = resource_create(link->bandwidth);
+    if (link->step < steps.count && steps.items[link->step].resource == link->resource) {
+        steps.items[link->step].weight += weight;
+        return;
+    }
+    link->step = (uint32_t)steps.count;
+    VECTOR_PUSH(&steps, (struct path_step){link->resource, weight});
+}
+
+static size_t connection_bytes(size_t step_count)
+{
+    return sizeof(struct connection) + step_count * sizeof(struct path_step);
+}
+
+static struct connection *connection_create(struct host *from, struct host *to)
+{
+    struct path path = {.cap = INFINITY};
+    double latency = 0;
+    steps.count = 0;
+    platform_route(from, to, &route);
+    VECTOR_EACH (link, &route.links) {
+        latency += (*link)->latency;
+        path.penalty += options.weight_s / (*link)->bandwidth;
+        add_link(&path, *link, FULL_WEIGHT);
+    }
+    path.penalty = path.penalty + latency > 0 ? path.penalty + latency : 1;
+    if (latency > 0 && options.tcp_gamma > 0)
+        path.cap = fmin(path.cap, options.tcp_gamma / (2 * latency));
+    if (options.crosstraffic) {
+        platform_route(to, from, &route);
+        VECTOR_EACH (link, &route.links)
+            add_link(&path, *link, REVERSE_WEIGHT);
+    }
+
+    struct connection *connection = pool_allocate(connection_bytes(steps.count));
+    path.count = (uint32_t)steps.count;
+    path.steps = connection->steps;
+    *connection = (struct connection){from, to, latency, path};
+    for (size_t i = 0; i < steps.count; i++)
+        connection->steps[i] = steps.items[i];
+    path_finish(&connection->path);
+    return connection;
+}
+
+static const struct connection *connection_between(struct host *from, struct host *to)
+{
+    struct connection **slot = &cache[hash_mix((uint64_t)from->point.id << 32 | to->point.id) >> (64 - CACHE_BITS)];
+    if (LIKELY(*slot && (*slot)->from == from && (*slot)->to == to))
+        return *slot;
+    if (*slot)
+        pool_free(*slot, connection_bytes((*slot)->path.count));
+    *slot = connection_create(from, to);
+    return *slot;
+}
+
+void network_send(struct host *from, struct host *to, int64_t payload_bytes, struct event *arrival)
+{
+    const struct connection *connection = connection_between(from, to);
+    double bytes = (double)payload_bytes + ENVELOPE_BYTES;
+    flow_start(&connection->path, connection->latency * size_table_value(&options.latency_factors, bytes, 1),
+               bytes / size_table_value(&options.bandwidth_factors, bytes, 1), arrival);
+}

@@ -1,0 +1,36 @@
+/*
+ * Weighted max-min sharing of resources (links, cores) among flows.
+ *
+ * A flow of penalty p and rate x loads each resource on its path by weight * x. Its *level* is x * p. All levels rise
+ * together from 0; a flow stops rising when it reaches its cap or when one of its resources is full.
+ */
+#pragma once
+
+#include "engine/engine.h"
+
+/* Weights are whole twentieths, since the only fraction is the 5% that a flow puts on its reverse route. */
+enum { FULL_WEIGHT = 20 };
+
+struct resource;
+
+struct path_step {
+    struct resource *resource;
+    uint32_t weight;
+};
+
+/* What flows between the same two points have in common. A resource stands in it once. */
+struct path {
+    double penalty;
+    double cap;       /* on the rate; may be infinite if there are steps */
+    double lone_rate; /* set by path_finish() */
+    uint32_t count;
+    struct path_step *steps;
+};
+
+struct resource *resource_create(double capacity);
+void resource_destroy(struct resource *resource);
+
+void path_finish(struct path *path);
+
+/* After `delay` seconds, moves `amount` along the path, then fires `done`. The path need not outlive the call. */
+void flow_start(const struct path *path, double delay, double amount, struct event *done);

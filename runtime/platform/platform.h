@@ -1,0 +1,48 @@
+/* The simulated machine: hosts, links and the routes between them. */
+#pragma once
+
+#include "base/options.h"
+
+struct link {
+    double bandwidth, latency;
+    bool is_fat_pipe;
+    /* For the network model. */
+    uint32_t step;
+    struct resource *resource;
+};
+
+enum point_kind { POINT_HOST, POINT_ROUTER, POINT_ZONE };
+
+/* A member of a zone, which a route can start or end at. */
+struct point {
+    struct zone *zone;
+    char *name; /* null for a cluster's host until host_name() is asked */
+    uint32_t id;
+    enum point_kind kind;
+};
+
+struct host {
+    struct point point;
+    double speed; /* of one core, in flop/s */
+    int cores, rank_count;
+    int64_t index;                /* within its cluster */
+    struct size_table *overheads; /* its own smpi/os, ois and or, or null; an empty one follows the option */
+    struct resource *processor;   /* for the model of cores */
+};
+
+struct route {
+    VECTOR(struct link *) links;
+};
+
+/* Replaces the platform. Ends the run if the file is bad. */
+void platform_load(const char *path);
+
+int64_t platform_host_count(void);
+/* Hosts are numbered in the order declared. */
+struct host *platform_host(int64_t number);
+/* Null if there is none. Letter case matters only where it tells two hosts apart. */
+struct host *platform_find_host(const char *name);
+const char *host_name(struct host *host);
+
+/* Replaces the links of `route`. Ends the run if the platform has no such route. */
+void platform_route(struct host *from, struct host *to, struct route *route);
