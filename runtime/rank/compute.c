@@ -1,0 +1,100 @@
+#include "rank/compute.h"
+
+#include "model/cores.h"
+#include "rank/real.h"
+
+/*
+ * The monotonic clock is 20 times cheaper to read than the thread's CPU clock, but runs on while another process has
+ * the core. So a long burst is corrected by the time spent off the CPU since a recent checkpoint of both clocks.
+ */
+enum { LONG_BURST_NS = 20000, CHECKPOINT_LIFE_NS = 200000 };
+/* A rank that only watches the clock still lets the others run this often. */
+static const double MOST_OWED_SECONDS = 1e-4;
+
+static THREAD_LOCAL struct {
+    int64_t wall, cpu;
+} checkpoint;
+
+void compute_init(void)
+{
+    if (!option_is_given(&options.host_speed))
+        options.host_speed = rank_by_id(0)->host->speed;
+    if (options.cpu_threshold < 0)
+        options.measure_compute = false;
+}
+
+static void take_checkpoint(void)
+{
+    checkpoint.cpu = real_nanoseconds(CLOCK_THREAD_CPUTIME_ID);
+    checkpoint.wall = real_nanoseconds(CLOCK_MONOTONIC);
+}
+
+void burst_begin(struct rank *rank)
+{
+    rank->burst_start = real_nanoseconds(CLOCK_MONOTONIC);
+    if (rank->burst_start - checkpoint.wall > CHECKPOINT_LIFE_NS) {
+        take_checkpoint();
+        rank->burst_start = checkpoint.wall;
+    }
+}
+
+void burst_end(struct rank *rank)
+{
+    int64_t now = real_nanoseconds(CLOCK_MONOTONIC), length = now - rank->burst_start;
+    rank->burst_start = 0;
+    /* A rank that waits for its own threads is off the CPU, but not idle. */
+    if (length > LONG_BURST_NS && !rank->has_used_threads) {
+        int64_t wall = now - checkpoint.wall, cpu = checkpoint.cpu;
+        take_checkpoint();
+        int64_t off_cpu = wall - (checkpoint.cpu - cpu);
+        length -= LESSER(GREATER(off_cpu, 0), length);
+    }
+    if (rank->is_timed)
+        rank_owe_burst(rank, (double)length / NANOSECONDS);
+    else
+        rank->untimed_seconds += (double)length / NANOSECONDS;
+}
+
+void rank_owe_burst(struct rank *rank, double seconds)
+{
+    rank->burst_seconds += seconds;
+    if (rank->burst_seconds >= options.cpu_threshold) {
+        rank_owe_flops(rank, rank->burst_seconds * options.host_speed);
+        rank->burst_seconds = 0;
+    }
+}
+
+void rank_owe_flops(struct rank *rank, double flops)
+{
+    if (cores_are_contended(rank->host))
+        rank->owed_flops += flops;
+    else
+        rank->owed_seconds += flops / rank->host->speed;
+}
+
+void rank_pay(struct rank *rank)
+{
+    double seconds = rank->owed_seconds, flops = rank->owed_flops;
+    rank->owed_seconds = rank->owed_flops = 0;
+    task_sleep(seconds);
+    if (flops > 0) {
+        cores_execute(rank->host, flops, &running_task->resume);
+        task_block();
+    }
+}
+
+bool rank_should_settle(const struct rank *rank)
+{
+    return rank->owed_flops > 0 || rank->owed_seconds > MOST_OWED_SECONDS;
+}
+
+double rank_read_clock(struct rank *rank)
+{
+    double date = engine_now + rank->owed_seconds + rank->owed_flops / rank->host->speed;
+    rank->clock_readings++;
+    if (rank->is_timed)
+        rank->owed_seconds += options.wtime_seconds;
+    else
+        rank->untimed_seconds += options.wtime_seconds;
+    return date;
+}

@@ -1,0 +1,44 @@
+/*
+ * The time that a rank spends in its own code.
+ *
+ * Time and work are first *owed*, and paid by rank_settle() before the rank does anything that another can observe.
+ * Reading a clock therefore needs no context switch: the rank's date is the engine's plus what it owes.
+ */
+#pragma once
+
+#include "rank/rank.h"
+
+void compute_init(void);
+
+void burst_begin(struct rank *rank);
+void burst_end(struct rank *rank);
+void rank_pay(struct rank *rank);
+
+/* The program calls into the runtime, which ends a burst of computation. */
+static inline void program_suspend(struct rank *rank)
+{
+    rank->in_runtime = true;
+    if (rank->burst_start)
+        burst_end(rank);
+}
+
+static inline void program_resume(struct rank *rank)
+{
+    rank->in_runtime = false;
+    if (options.measure_compute)
+        burst_begin(rank);
+}
+
+static inline void rank_settle(struct rank *rank)
+{
+    if (rank->owed_seconds > 0 || rank->owed_flops > 0)
+        rank_pay(rank);
+}
+
+void rank_owe_flops(struct rank *rank, double flops);
+/* For seconds of the real machine. */
+void rank_owe_burst(struct rank *rank, double seconds);
+/* Before it reads a clock: how long its work takes depends on others, or it has run far ahead of them. */
+bool rank_should_settle(const struct rank *rank);
+/* Returns the rank's date, then charges for the reading. */
+double rank_read_clock(struct rank *rank);

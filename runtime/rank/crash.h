@@ -1,0 +1,8 @@
+/* Names the rank when a signal ends the run, and writes out the output that was still held back. */
+#pragma once
+
+#include "rank/rank.h"
+
+void crash_handlers_install(void);
+void crash_handlers_remove(void);
+__attribute__((noreturn)) void crash_with_overflow(const struct rank *rank);

@@ -1,0 +1,157 @@
+/* Exchanges the process's state between ranks, and replaces the calls that change the environment or directory. */
+#include "rank/libc_state.h"
+
+#include "base/text.h"
+#include "rank/real.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+__attribute__((weak, visibility("default"))) void **__cxa_get_globals(void);
+
+static const struct libc_state untouched = {.option_index = 1, .option_errors = 1, .option_character = '?'};
+/* What a rank has until it changes them. */
+static char **first_environment, *first_directory;
+static FILE *first_input, *empty_input;
+
+static struct libc_state *state_of(struct rank *rank)
+{
+    if (!rank->libc)
+        rank->libc = memory_duplicate(&untouched, sizeof untouched);
+    return rank->libc;
+}
+
+struct libc_state *libc_state(void)
+{
+    return state_of(running_rank);
+}
+
+static void save(struct libc_state *state)
+{
+    state->option_index = optind;
+    state->option_errors = opterr;
+    state->option_character = optopt;
+    state->option_argument = optarg;
+    if (state->environment)
+        state->environment = environ;
+    if (__cxa_get_globals)
+        memcpy(state->exceptions, __cxa_get_globals(), sizeof state->exceptions);
+}
+
+static COLD void exchange(struct libc_state *from, const struct libc_state *to, int to_id)
+{
+    if (from)
+        save(from);
+    optind = to->option_index;
+    opterr = to->option_errors;
+    optopt = to->option_character;
+    optarg = to->option_argument;
+    if (__cxa_get_globals)
+        memcpy(__cxa_get_globals(), to->exceptions, sizeof to->exceptions);
+    if (first_environment)
+        environ = to->environment ? to->environment : first_environment;
+    if (to->input)
+        stdin = to->input;
+    const char *left = from && from->directory ? from->directory : first_directory;
+    const char *entered = to->directory ? to->directory : first_directory;
+    if (first_directory && !text_equal(left, entered) && REAL(chdir)(entered) != 0)
+        fatal(STATUS_FAILURE, "the working directory of rank %d, '%s', is gone: %s", to_id, entered, strerror(errno));
+}
+
+static bool is_handling_exception(void)
+{
+    return __cxa_get_globals && (__cxa_get_globals()[0] || __cxa_get_globals()[1]);
+}
+
+void libc_state_switch(struct rank *from, struct rank *to)
+{
+    if (UNLIKELY(!from)) {
+        first_input = stdin;
+        empty_input = REAL(fopen)("/dev/null", "re");
+        return;
+    }
+    /* A program sets these without a call. */
+    if (UNLIKELY(optind != 1 || opterr != 1 || is_handling_exception()))
+        state_of(from);
+    stdin = to->id && empty_input ? empty_input : first_input;
+    if (UNLIKELY(from->libc || to->libc))
+        exchange(from->libc, to->libc ? to->libc : &untouched, to->id);
+}
+
+static char **copy_environment(void)
+{
+    size_t count = 0;
+    while (environ && environ[count])
+        count++;
+    char **copy = NEW_ARRAY(char *, count + 1);
+    for (size_t i = 0; i < count; i++)
+        copy[i] = environ[i];
+    return copy;
+}
+
+/* The library reuses the array that it last made, so a rank must not keep that one. */
+static int own_environment(int result)
+{
+    if (running_rank && (!environ || environ != libc_state()->environment))
+        libc_state()->environment = environ = copy_environment();
+    return result;
+}
+
+static void before_environment_change(void)
+{
+    if (running_rank && !first_environment)
+        first_environment = copy_environment();
+    own_environment(0);
+}
+
+EXPORT int setenv(const char *name, const char *value, int replace)
+{
+    before_environment_change();
+    return own_environment(REAL(setenv)(name, value, replace));
+}
+
+EXPORT int putenv(char *string)
+{
+    before_environment_change();
+    return own_environment(REAL(putenv)(string));
+}
+
+EXPORT int unsetenv(const char *name)
+{
+    before_environment_change();
+    return REAL(unsetenv)(name);
+}
+
+EXPORT int clearenv(void)
+{
+    before_environment_change();
+    return own_environment(REAL(clearenv)());
+}
+
+static void before_directory_change(void)
+{
+    if (running_rank && !first_directory)
+        first_directory = getcwd(NULL, 0);
+}
+
+static int after_directory_change(int result)
+{
+    if (running_rank && result == 0) {
+        free(libc_state()->directory);
+        libc_state()->directory = getcwd(NULL, 0);
+    }
+    return result;
+}
+
+EXPORT int chdir(const char *path)
+{
+    before_directory_change();
+    return after_directory_change(REAL(chdir)(path));
+}
+
+EXPORT int fchdir(int fd)
+{
+    before_directory_change();
+    return after_directory_change(REAL(fchdir)(fd));
+}

@@ -1,0 +1,287 @@
+/*
+ * The dynamic linker would run a module's constructors once. We take them over in __gmon_start__(), a profiling hook
+ * that every module's _init() calls, if it is defined, after relocation and before the first constructor.
+ */
+#include "rank/loader.h"
+
+#include "base/options.h"
+#include "base/text.h"
+#include "rank/rank.h"
+#include "rank/real.h"
+#include "rank/storage.h"
+
+#include <string.h>
+#include <unistd.h>
+
+typedef VECTOR(struct module *) module_list;
+
+static module_list modules; /* as the dynamic linker lists them: the executable is first */
+static module_list waiting; /* private, and without storage yet */
+static module_list program; /* the private modules there at the start, each after its dependencies */
+static module_list plugins; /* the others, likewise */
+static bool has_started, must_swap_all;
+static unsigned last_visit;
+
+bool loader_read_options(void)
+{
+    static bool is_read, under_smpirun;
+    if (!is_read) {
+        is_read = true;
+        options_reset();
+        under_smpirun = options_import();
+    }
+    return under_smpirun;
+}
+
+struct module *loader_module_at(const void *address)
+{
+    VECTOR_EACH (module, &modules)
+        if (range_holds((*module)->whole, (uintptr_t)address))
+            return *module;
+    return NULL;
+}
+
+static bool is_tool(const struct module *module)
+{
+    const char *name = module_name(module);
+    return strstr(name, "san.so") || text_starts_with(name, "libclang_rt") || strstr(name, "malloc") ||
+           text_starts_with(name, "vgpreload");
+}
+
+bool loader_is_tool_code(const void *address)
+{
+    const struct module *module = loader_module_at(address);
+    return !module || (!module->storage && is_tool(module));
+}
+
+static bool is_asked_private(const struct module *module)
+{
+    char *list = text_copy(options.private_libraries ? options.private_libraries : ""), *rest = list;
+    bool asked = false;
+    for (char *name; (name = text_next_field(&rest, ";"));)
+        asked |= *name && text_starts_with(text_base_name(module->path), text_base_name(name));
+    free(list);
+    return asked;
+}
+
+static bool is_private(const struct module *module)
+{
+    static const char foundations[] =
+        "ld-linux-x86-64.so.2 libc.so.6 libm.so.6 libmvec.so.1 libpthread.so.0 libdl.so.2 "
+        "librt.so.1 libgcc_s.so.1 libstdc++.so.6 libgomp.so.1 libexpat.so.1";
+    if (!*module->path)
+        return true;
+    if (!module->writable.end || range_holds(module->whole, (uintptr_t)&modules) ||
+        text_is_among(module_name(module), foundations) || is_tool(module))
+        return false;
+    char *path = realpath(module->path, NULL);
+    bool is_system = path && (text_starts_with(path, "/usr/lib") || text_starts_with(path, "/lib"));
+    free(path);
+    return !is_system || is_asked_private(module) || module_imports(module, "MPI_") ||
+           module_imports(module, "PMPI_") || module_note(module);
+}
+
+static int meet_module(struct dl_phdr_info *info, size_t size UNUSED, void *constructors_have_run)
+{
+    VECTOR_EACH (known, &modules)
+        if ((*known)->headers == info->dlpi_phdr && (*known)->base == info->dlpi_addr)
+            return 0;
+    struct module *module = module_create(info);
+    VECTOR_PUSH(&modules, module);
+    if (!is_private(module))
+        return 0;
+    /* The executable's constructors are never run before the runtime starts. */
+    if (!*(bool *)constructors_have_run || !*module->path) {
+        module->constructors = module_take_functions(module, DT_INIT_ARRAY, DT_INIT_ARRAYSZ);
+        module->destructors = module_take_functions(module, DT_FINI_ARRAY, DT_FINI_ARRAYSZ);
+    } else {
+        module->was_constructed = true;
+    }
+    VECTOR_PUSH(&waiting, module);
+    return 0;
+}
+
+EXPORT void __gmon_start__(void);
+EXPORT void __gmon_start__(void)
+{
+    bool constructors_have_run = false;
+    loader_read_options();
+    if (!has_started || running_rank)
+        dl_iterate_phdr(meet_module, &constructors_have_run);
+}
+
+void loader_take_constructors(void)
+{
+    bool constructors_have_run = true; /* in the libraries that the hook missed, as it does under -pg */
+    loader_read_options();
+    dl_iterate_phdr(meet_module, &constructors_have_run);
+}
+
+static void adopt_new_modules(void)
+{
+    loader_take_constructors();
+    VECTOR_EACH (module, &waiting) {
+        /* OpenMP's threads serve every rank, so they cannot carry one rank's shifts. */
+        must_swap_all |= module_imports(*module, "GOMP_") || module_imports(*module, "__kmpc_");
+    }
+    storage_add_modules(waiting.items, waiting.count, must_swap_all);
+    VECTOR_EACH (module, &waiting) {
+        /* Only smpicc's link step makes dlsym() return the rank's own copy of a variable. */
+        must_swap_all |= !module_note(*module) && module_imports(*module, "dlsym");
+    }
+}
+
+/* Lists the private modules among `module` and its dependencies, each after those that it needs. */
+static void collect(struct module *module, module_list *list)
+{
+    if (module->visit == last_visit)
+        return;
+    module->visit = last_visit;
+    const char *needed;
+    for (int i = 0; (needed = module_needed(module, i)); i++)
+        VECTOR_EACH (other, &modules)
+            if (text_equal(module_name(*other), needed) || text_equal((*other)->path, needed))
+                collect(*other, list);
+    if (module->storage)
+        VECTOR_PUSH(list, module);
+}
+
+void loader_start(void)
+{
+    adopt_new_modules();
+    last_visit++;
+    for (size_t i = waiting.count; i-- > 0;) {
+        waiting.items[i]->is_permanent = true;
+        collect(waiting.items[i], &program);
+    }
+    waiting.count = 0;
+    has_started = true;
+}
+
+bool loader_wants_executable_stack(void)
+{
+    VECTOR_EACH (module, &program) {
+        const Elf64_Phdr *header = module_header(*module, PT_GNU_STACK);
+        if (header && header->p_flags & PF_X)
+            return true;
+    }
+    return false;
+}
+
+static void construct(const struct module *module, int argument_count, char **arguments)
+{
+    typedef void constructor(int, char **, char **);
+    for (uintptr_t at = module->constructors.start; at < module->constructors.end; at += sizeof at)
+        (*(constructor **)at)(argument_count, arguments, environ);
+}
+
+static void destruct(const struct module *module)
+{
+    for (uintptr_t at = module->destructors.end; at > module->destructors.start; at -= sizeof at)
+        (*(void (**)(void))(at - sizeof at))();
+}
+
+void loader_construct_program(int argument_count, char **arguments)
+{
+    VECTOR_EACH (module, &program)
+        construct(*module, argument_count, arguments);
+}
+
+static int *user_count(struct module *module)
+{
+    while (module->users.count <= (size_t)running_rank->id)
+        VECTOR_PUSH(&module->users, 0);
+    return &module->users.items[running_rank->id];
+}
+
+void loader_destruct_all(void)
+{
+    for (size_t i = plugins.count; i-- > 0;)
+        if (*user_count(plugins.items[i]))
+            destruct(plugins.items[i]);
+    for (size_t i = program.count; i-- > 0;)
+        destruct(program.items[i]);
+}
+
+/* The caller frees the list. */
+static module_list private_modules_of(void *handle)
+{
+    module_list list = {0};
+    struct link_map *map;
+    struct module *module = dlinfo(handle, RTLD_DI_LINKMAP, &map) == 0 ? loader_module_at(map->l_ld) : NULL;
+    last_visit++;
+    if (module)
+        collect(module, &list);
+    return list;
+}
+
+/* The real dlopen() takes us for its caller, so it would miss the true caller's RUNPATH and $ORIGIN. */
+static char *locate_for(const struct module *caller, const char *name)
+{
+    void *handle = REAL(dlopen)(*caller->path ? caller->path : NULL, RTLD_LAZY | RTLD_NOLOAD);
+    char *path = NULL;
+    Dl_serinfo size;
+    if (text_starts_with(name, "$ORIGIN/") || text_starts_with(name, "${ORIGIN}/")) {
+        char *own = realpath(*caller->path ? caller->path : "/proc/self/exe", NULL);
+        path = own ? text_format("%.*s%s", (int)(text_base_name(own) - own), own, strchr(name, '/') + 1) : NULL;
+        free(own);
+    } else if (handle && !strchr(name, '/') && dlinfo(handle, RTLD_DI_SERINFOSIZE, &size) == 0) {
+        Dl_serinfo *search = memory_allocate(size.dls_size);
+        *search = size;
+        dlinfo(handle, RTLD_DI_SERINFO, search);
+        const Dl_serpath *folders = search->dls_serpath;
+        for (unsigned i = 0; !path && i < search->dls_cnt; i++) {
+            path = text_format("%s/%s", folders[i].dls_name, name);
+            if (access(path, R_OK) != 0) {
+                free(path);
+                path = NULL;
+            }
+        }
+        free(search);
+    }
+    return path ? path : text_copy(name);
+}
+
+EXPORT void *dlopen(const char *file, int mode)
+{
+    if (!running_rank || !file)
+        return REAL(dlopen)(file, mode);
+    const struct module *caller = loader_module_at(__builtin_return_address(0));
+    char *path = locate_for(caller && !is_tool(caller) ? caller : modules.items[0], file);
+    /* Other ranks may still use the module, and its storage is never taken back. */
+    void *handle = REAL(dlopen)(path, mode | RTLD_NODELETE);
+    free(path);
+    if (!handle)
+        return NULL;
+    adopt_new_modules();
+    last_visit++;
+    size_t known = plugins.count;
+    for (size_t i = 0; i < program.count + known; i++)
+        (i < known ? plugins.items[i] : program.items[i - known])->visit = last_visit;
+    VECTOR_EACH (module, &waiting)
+        collect(*module, &plugins);
+    waiting.count = 0;
+
+    module_list needed = private_modules_of(handle);
+    const struct command *command = running_rank->command;
+    VECTOR_EACH (module, &needed)
+        if (!(*module)->is_permanent && (*user_count(*module))++ == 0)
+            construct(*module, command->argument_count, command->arguments);
+    free(needed.items);
+    return handle;
+}
+
+EXPORT int dlclose(void *handle)
+{
+    module_list needed = running_rank ? private_modules_of(handle) : (module_list){0};
+    for (size_t i = needed.count; i-- > 0;) {
+        struct module *module = needed.items[i];
+        if (module->is_permanent || *user_count(module) == 0 || --*user_count(module) > 0)
+            continue;
+        destruct(module);
+        rank_run_exit_handlers(0, module->whole.start, module->whole.end);
+        storage_reset(module);
+    }
+    free(needed.items);
+    return REAL(dlclose)(handle);
+}

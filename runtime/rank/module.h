@@ -1,0 +1,63 @@
+/* A loaded ELF file: the executable or a shared object. */
+#pragma once
+
+#include "base/memory.h"
+#include "rank/module_note.h"
+
+#include <link.h>
+
+struct range {
+    uintptr_t start, end;
+};
+
+struct module {
+    const char *path; /* empty for the executable */
+    uintptr_t base;
+    const Elf64_Phdr *headers;
+    int header_count;
+    size_t tls_id;
+    struct range whole, writable;
+    struct storage *storage; /* null if the ranks share the module */
+
+    /* For the loader. */
+    struct range constructors, destructors;
+    VECTOR(int) users;    /* by rank: how many of its dlopen() calls need the module */
+    bool is_permanent;    /* loaded at the start */
+    bool was_constructed; /* before we could take its constructors over */
+    unsigned visit;
+};
+
+/* A word that the dynamic linker filled with an address, or a variable that it copied into the executable. */
+struct relocation {
+    uintptr_t site;
+    uintptr_t target;   /* the symbol, where there is one; otherwise the word itself */
+    bool is_own;        /* there is no symbol */
+    const char *copied; /* the name of the variable, if it is a copy */
+    size_t copied_bytes;
+};
+
+struct module *module_create(const struct dl_phdr_info *info);
+
+static inline bool range_holds(struct range range, uintptr_t address)
+{
+    return address >= range.start && address < range.end;
+}
+
+/* The first of its type, or null. */
+const Elf64_Phdr *module_header(const struct module *module, uint32_t type);
+struct range module_segment(const struct module *module, const Elf64_Phdr *header);
+const struct module_note *module_note(const struct module *module);
+
+/* The name that other modules know it by. */
+const char *module_name(const struct module *module);
+/* The name of its dependency at `index`, or null past the last. */
+const char *module_needed(const struct module *module, int index);
+/* Whether it uses a symbol from elsewhere whose name starts with `prefix`. */
+bool module_imports(const struct module *module, const char *prefix);
+
+void module_each_relocation(const struct module *module, void (*visit)(struct relocation relocation, void *context),
+                            void *context);
+/* Hides the constructors or destructors from the dynamic linker, and returns their array. */
+struct range module_take_functions(const struct module *module, int64_t array_tag, int64_t size_tag);
+/* Protects or unprotects the data that is read-only after relocation, and returns its pages. */
+struct range module_protect_relro(const struct module *module, bool writable);

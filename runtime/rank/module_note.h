@@ -1,0 +1,34 @@
+/* What smpicc and the runtime agree on about a linked module: an executable or a shared object. */
+#pragma once
+
+#include <stdint.h>
+
+#define MODULE_NOTE_SECTION ".note.rankfold"
+#define MODULE_NOTE_OWNER "Rankfold" /* with its null byte and padding, 12 bytes */
+#define MODULE_NOTE_TYPE 1
+
+/* An ELF note, which survives strip. */
+struct module_note {
+    uint32_t owner_bytes, description_bytes, type;
+    char owner[12];
+    /* Of the module's data, if every use of that data adds the rank's shift. 0 if the module must be swapped. */
+    uint32_t alignment;
+    /* From this field to the byte in which rewritten code finds the module's slot. */
+    int32_t slot_offset;
+};
+
+/*
+ * Rewritten code reaches a variable at its address plus __rankfold_shifts[slot]. The slot is that of its own module
+ * if it must be defined there, else __rankfold_pages[__rankfold_zones[address >> 30]][(address >> 12) & 0x3ffff].
+ * Slot 0 is for what is shared or swapped, and its shift is 0.
+ */
+#define SLOT_COUNT 128
+#define ZONE_BITS 30
+#define PAGE_BITS 12
+#define PAGES_IN_ZONE 262144
+
+/* The C library's variables that are not worth a lookup, since no program defines them. */
+#define STANDARD_STREAMS "stdin stdout stderr"
+
+/* Assembly for a module's slot. Each rewritten object has it too, so that any linker can link them. */
+#define SLOT_DEFINITION ".hidden __rankfold_slot; .comm __rankfold_slot, 1, 1"

@@ -1,0 +1,49 @@
+#include "rank/progress.h"
+
+#include "rank/output.h"
+#include "rank/real.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <unistd.h>
+
+enum { QUIET_SECONDS = 2, PERIOD_MICROSECONDS = 500000 };
+
+volatile bool progress_is_due;
+static int64_t started;
+
+/* A thread, because a timer's signal would interrupt the program's system calls. */
+static void *tick(void *argument UNUSED)
+{
+    for (REAL(sleep)(QUIET_SECONDS);; REAL(usleep)(PERIOD_MICROSECONDS))
+        progress_is_due = true;
+    return NULL;
+}
+
+void progress_start(void)
+{
+    if (!isatty(STDERR_FILENO) || !output_files[STREAM_OUTPUT])
+        return;
+    started = real_nanoseconds(CLOCK_MONOTONIC);
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    pthread_t thread;
+    if (REAL(pthread_create)(&thread, NULL, tick, NULL) == 0)
+        pthread_detach(thread);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+void progress_show(void)
+{
+    progress_is_due = false;
+    char line[128];
+    snprintf(line, sizeof line, "%s: %.6f s simulated after %.0f s", report_program, engine_now,
+             (double)(real_nanoseconds(CLOCK_MONOTONIC) - started) / NANOSECONDS);
+    output_show_status(line);
+}
+
+void progress_stop(void)
+{
+    output_show_status("");
+}

@@ -1,0 +1,233 @@
+#include "rank/rank.h"
+
+#include "platform/placement.h"
+#include "rank/compute.h"
+#include "rank/crash.h"
+#include "rank/libc_state.h"
+#include "rank/loader.h"
+#include "rank/output.h"
+#include "rank/progress.h"
+#include "rank/real.h"
+#include "rank/storage.h"
+
+#include <pthread.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+enum { FAILURES_SHOWN = 5 };
+
+THREAD_LOCAL struct rank *running_rank;
+bool process_is_forked;
+int simulator_pid;
+
+static VECTOR(struct rank *) ranks;
+static struct rank *active;
+static const struct rank_hooks *hooks;
+static int live_count, failure_count, first_failure;
+static double last_exit_date;
+
+int rank_count(void)
+{
+    return (int)ranks.count;
+}
+
+struct rank *rank_by_id(int id)
+{
+    return ranks.items[id];
+}
+
+void rank_activate(struct rank *rank)
+{
+    running_rank = rank;
+    if (rank == active)
+        return;
+    libc_state_switch(active, rank);
+    storage_switch(rank);
+    active = rank;
+}
+
+/* getopt() and strtok() write to the arguments, so each rank has its own. */
+static char **copy_arguments(const struct command *command)
+{
+    size_t table_bytes = (command->argument_count + 1) * sizeof(char *), bytes = table_bytes;
+    for (int i = 0; i < command->argument_count; i++)
+        bytes += strlen(command->arguments[i]) + 1;
+    char **copy = memory_allocate(bytes), *text = (char *)copy + table_bytes;
+    for (int i = 0; i < command->argument_count; i++) {
+        copy[i] = text;
+        text = stpcpy(text, command->arguments[i]) + 1;
+    }
+    copy[command->argument_count] = NULL;
+    return copy;
+}
+
+static void rank_main(struct task *task)
+{
+    const struct command *command = task->rank->command;
+    char **arguments = copy_arguments(command);
+    if (command->directory && chdir(command->directory) != 0)
+        fatal(STATUS_FAILURE, "rank %d cannot enter the directory '%s'", task->rank->id, command->directory);
+    program_resume(task->rank);
+    loader_construct_program(command->argument_count, arguments);
+    rank_exit(command->main(command->argument_count, arguments, environ), true);
+}
+
+void ranks_create(int count, const struct command *command)
+{
+    struct rank *created = NEW_ARRAY(struct rank, count);
+    stacks_reserve(count);
+    for (struct rank *rank = created; rank < created + count; rank++) {
+        rank->id = rank_count();
+        rank->host = placement_next();
+        rank->command = command;
+        rank->in_runtime = true;
+        VECTOR_PUSH(&ranks, rank);
+        task_start(&rank->main, rank, rank_main);
+        if (options.show_map)
+            report("[rank %d] -> %s", rank->id, host_name(rank->host));
+    }
+    if (rank_count() > 1)
+        output_separate_ranks();
+    live_count += count;
+    storage_add_ranks(count);
+}
+
+void rank_add_exit_handler(struct exit_handler handler)
+{
+    handler.next = running_rank->exit_handlers;
+    running_rank->exit_handlers = memory_duplicate(&handler, sizeof handler);
+}
+
+void rank_run_exit_handlers(int status, uintptr_t start, uintptr_t end)
+{
+    for (struct exit_handler **link = &running_rank->exit_handlers; *link;) {
+        struct exit_handler handler = **link;
+        if ((uintptr_t)handler.module < start || (uintptr_t)handler.module >= end) {
+            link = &(*link)->next;
+            continue;
+        }
+        free(*link);
+        *link = handler.next;
+        if (handler.function)
+            handler.function(handler.argument);
+        else
+            handler.status_function(status, handler.argument);
+        link = &running_rank->exit_handlers; /* it may have added more */
+    }
+}
+
+static void record_failure(const struct rank *rank, int status)
+{
+    if (!failure_count++)
+        first_failure = status;
+    if (failure_count <= FAILURES_SHOWN)
+        report("error: rank %d exited with status %d", rank->id, status);
+}
+
+void rank_exit(int status, bool run_handlers)
+{
+    struct rank *rank = running_rank;
+    if (run_handlers) {
+        rank_run_exit_handlers(status, 0, UINTPTR_MAX);
+        if (!rank->is_exiting) {
+            rank->is_exiting = true;
+            loader_destruct_all();
+        }
+    }
+    if (process_is_forked)
+        REAL(exit)(status);
+    if (!running_task || running_task != &rank->main) /* its other threads cannot be stopped */
+        fatal(status & 0xff ? status & 0xff : STATUS_FAILURE, "rank %d exited with status %d outside its main thread",
+              rank->id, status);
+    if (!rank->in_runtime)
+        program_suspend(rank);
+    rank_settle(rank);
+    output_close(rank);
+    if (status & 0xff)
+        record_failure(rank, status & 0xff);
+    hooks->on_exit(rank, status & 0xff);
+    rank->has_exited = true;
+    live_count--;
+    last_exit_date = engine_now;
+    task_exit();
+}
+
+static void report_other_failures(void)
+{
+    if (failure_count > FAILURES_SHOWN)
+        report("error: %d more ranks exited with a non-zero status", failure_count - FAILURES_SHOWN);
+}
+
+bool ranks_have_failed(void)
+{
+    return failure_count > 0;
+}
+
+void ranks_fail_deadlocked(void)
+{
+    report_other_failures();
+    if (failure_count)
+        fatal(first_failure, "stopped %d rank%s left waiting after that", live_count, live_count == 1 ? "" : "s");
+    output_flush_all();
+    report("error: deadlock at %.9f s of simulated time: %d of %d ranks wait for ever", engine_now, live_count,
+           rank_count());
+    hooks->on_deadlock();
+    process_stop(STATUS_DEADLOCK);
+}
+
+static void become_child(void)
+{
+    process_is_forked = true;
+    output_after_fork();
+    crash_handlers_remove();
+}
+
+/* The ranks share one table of descriptors, so together they need far more than one process does. */
+static void raise_descriptor_limit(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+        limit.rlim_cur = limit.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
+static void announce_end(int64_t started)
+{
+    if (options.show_timing)
+        report("simulated time %.9f s, real time %.3f s", last_exit_date,
+               (double)(real_nanoseconds(CLOCK_MONOTONIC) - started) / 1e9);
+    else
+        report("simulated time %.9f s", last_exit_date);
+}
+
+int ranks_run(const struct command *command, const struct rank_hooks *rank_hooks, bool announce)
+{
+    int64_t started = real_nanoseconds(CLOCK_MONOTONIC);
+    simulator_pid = getpid();
+    hooks = rank_hooks;
+    int count = placement_load();
+    raise_descriptor_limit();
+    output_init();
+    loader_start();
+    stacks_init(count, loader_wants_executable_stack());
+    crash_handlers_install();
+    pthread_atfork(output_flush, NULL, become_child);
+    ranks_create(count, command);
+    compute_init();
+    hooks->on_start(count);
+    if (announce)
+        progress_start();
+
+    engine_run();
+
+    progress_stop();
+    if (live_count)
+        ranks_fail_deadlocked();
+    report_other_failures();
+    bool written = output_finish();
+    if (announce)
+        announce_end(started);
+    return failure_count ? first_failure : written ? 0 : STATUS_FAILURE;
+}

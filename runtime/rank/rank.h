@@ -1,0 +1,78 @@
+/* A rank: one simulated process, with its own globals, libc state and output. */
+#pragma once
+
+#include "platform/platform.h"
+#include "rank/task.h"
+
+/* What a rank was started with. */
+struct command {
+    int (*main)(int, char **, char **);
+    int argument_count;
+    char **arguments;
+    const char *directory; /* null for that of the run */
+};
+
+struct rank {
+    struct task main;
+    int id;                /* in the order of creation, which for the first job is the rank in MPI_COMM_WORLD */
+    uint32_t module_count; /* private modules of which it has a copy */
+    struct host *host;
+    struct process *process; /* the MPI layer's part */
+    struct libc_state *libc; /* null until the rank needs one */
+
+    /* See compute.h. */
+    double owed_seconds, owed_flops, burst_seconds;
+    int64_t burst_start;
+    bool in_runtime, is_timed;
+    double untimed_seconds;
+    uint64_t clock_readings;
+
+    bool is_exiting, has_exited, has_used_threads;
+    int thread_count; /* besides the main one */
+    struct rank_streams *streams;
+    struct exit_handler *exit_handlers;
+    const struct command *command;
+};
+
+/* Null in the engine, and in a thread that no rank created. */
+extern THREAD_LOCAL struct rank *running_rank;
+
+/* Set by the layer above. */
+struct rank_hooks {
+    void (*on_start)(int rank_count);
+    void (*on_exit)(struct rank *rank, int status);
+    /* Nothing is left to happen but some ranks have not exited. Describes what they wait for. */
+    void (*on_deadlock)(void);
+};
+
+/* Starts `count` more ranks, whose ids follow on. They first run when the caller blocks. */
+void ranks_create(int count, const struct command *command);
+int rank_count(void);
+struct rank *rank_by_id(int id);
+
+/* Makes the process's memory and libc state those of `rank`. Each switch to one of its tasks does so. */
+void rank_activate(struct rank *rank);
+
+/* Runs the program as the options say, and returns the exit status of the run. */
+int ranks_run(const struct command *command, const struct rank_hooks *hooks, bool announce);
+/* Ends the running rank. Only exit() runs handlers and destructors. */
+__attribute__((noreturn)) void rank_exit(int status, bool run_handlers);
+bool ranks_have_failed(void);
+/* Ends the run as a deadlock, if no rank's failure explains it. */
+__attribute__((noreturn)) void ranks_fail_deadlocked(void);
+
+struct exit_handler {
+    struct exit_handler *next;
+    void (*function)(void *argument);
+    void (*status_function)(int status, void *argument); /* instead */
+    void *argument;
+    void *module; /* an address in the module that registered it */
+};
+
+void rank_add_exit_handler(struct exit_handler handler);
+/* Newest first, and only those registered by code in [start, end). */
+void rank_run_exit_handlers(int status, uintptr_t start, uintptr_t end);
+
+/* True in the child of a fork(), which is an ordinary process. */
+extern bool process_is_forked;
+extern int simulator_pid;

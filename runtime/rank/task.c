@@ -1,0 +1,139 @@
+#include "rank/task.h"
+
+#include "rank/crash.h"
+#include "rank/output.h"
+#include "rank/progress.h"
+#include "rank/rank.h"
+
+#include <errno.h>
+
+/* AddressSanitizer must be told of each change of stack. These are null without it. */
+__attribute__((weak, visibility("default"))) void __sanitizer_start_switch_fiber(void **fake_stack, const void *bottom,
+                                                                                 size_t size);
+__attribute__((weak, visibility("default"))) void
+__sanitizer_finish_switch_fiber(void *fake_stack, const void **old_bottom, size_t *old_size);
+__attribute__((weak, visibility("default"))) void __asan_unpoison_memory_region(const volatile void *address,
+                                                                                size_t size);
+
+void context_switch(void **saved, void *target);
+
+struct saved_context {
+    uint32_t sse_modes, x87_modes;
+    uint64_t registers[6];
+    void (*return_address)(void);
+    void *end_of_backtrace;
+};
+
+enum { INITIAL_SSE_MODES = 0x1f80, INITIAL_X87_MODES = 0x37f, CACHE_LINE = 64, STACK_COLOURS = 16 };
+
+THREAD_LOCAL struct task *running_task;
+
+static void *engine_stack_pointer;
+static const void *engine_stack_bottom;
+static size_t engine_stack_bytes;
+
+static void leave(void **fake_stack, const void *next_bottom, size_t next_bytes)
+{
+    if (UNLIKELY(__sanitizer_start_switch_fiber))
+        __sanitizer_start_switch_fiber(fake_stack, next_bottom, next_bytes);
+}
+
+static void arrive(void *fake_stack, const void **left_bottom, size_t *left_bytes)
+{
+    if (UNLIKELY(__sanitizer_finish_switch_fiber))
+        __sanitizer_finish_switch_fiber(fake_stack, left_bottom, left_bytes);
+}
+
+static void task_entry(void)
+{
+    arrive(NULL, &engine_stack_bottom, &engine_stack_bytes);
+    running_task->body(running_task);
+}
+
+/* The stack is taken only now, so a task that ends before the next one starts hands its stack on. */
+static COLD void prepare_stack(struct task *task)
+{
+    static unsigned colour;
+    task->stack = stack_take();
+    /* Tops at different offsets in their pages do not compete for the same cache sets. */
+    char *top = task->stack.bottom + stack_bytes - (size_t)(colour++ % STACK_COLOURS) * CACHE_LINE;
+    struct saved_context *context = (struct saved_context *)top - 1;
+    *context = (struct saved_context){INITIAL_SSE_MODES, INITIAL_X87_MODES, .return_address = task_entry};
+    task->stack_pointer = context;
+}
+
+static COLD void release_stack(struct stack stack, char *stack_pointer)
+{
+    if (__asan_unpoison_memory_region)
+        __asan_unpoison_memory_region(stack_pointer, stack.bottom + stack_bytes - stack_pointer);
+    stack_give_back(stack);
+}
+
+static struct task exited; /* the remains of a task that has just ended */
+
+static void task_resume(struct event *event)
+{
+    struct task *task = CONTAINER_OF(event, struct task, resume);
+    if (UNLIKELY(!task->stack_pointer))
+        prepare_stack(task);
+    rank_activate(task->rank);
+    running_task = task;
+    errno = task->saved_errno;
+
+    void *fake_stack = NULL;
+    leave(&fake_stack, task->stack.bottom, stack_bytes);
+    context_switch(&engine_stack_pointer, task->stack_pointer);
+    arrive(fake_stack, NULL, NULL);
+
+    if (UNLIKELY(running_task == &exited))
+        release_stack(exited.stack, exited.stack_pointer);
+    running_task = NULL;
+    running_rank = NULL;
+    if (UNLIKELY(progress_is_due))
+        progress_show();
+}
+
+void task_start(struct task *task, struct rank *rank, void (*body)(struct task *task))
+{
+    *task = (struct task){.resume.fire = task_resume, .rank = rank, .body = body};
+    task_wake(task);
+}
+
+static void before_switch(struct task *task)
+{
+    task->saved_errno = errno;
+    output_collect();
+    if (UNLIKELY(!task->stack.is_guarded) && stack_has_overflowed(task->stack, __builtin_frame_address(0)))
+        crash_with_overflow(task->rank);
+}
+
+void task_block(void)
+{
+    struct task *task = running_task;
+    before_switch(task);
+    void *fake_stack = NULL;
+    leave(&fake_stack, engine_stack_bottom, engine_stack_bytes);
+    context_switch(&task->stack_pointer, engine_stack_pointer);
+    arrive(fake_stack, NULL, NULL);
+}
+
+void task_exit(void)
+{
+    before_switch(running_task);
+    exited = *running_task;
+    running_task = &exited;
+    leave(NULL, engine_stack_bottom, engine_stack_bytes);
+    context_switch(&exited.stack_pointer, engine_stack_pointer);
+    __builtin_unreachable();
+}
+
+void task_sleep(double seconds)
+{
+    if (seconds <= 0)
+        return;
+    double date = engine_now + GREATER(seconds, options.timing_precision);
+    if (UNLIKELY(progress_is_due) || !engine_skip_to(date)) {
+        event_schedule(&running_task->resume, date);
+        task_block();
+    }
+}
