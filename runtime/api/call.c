@@ -1,0 +1,71 @@
+#include "api/call.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+static char cause[512]; /* of the latest failure */
+
+void call_enter_unusually(struct call *call, enum call_scope scope)
+{
+    struct rank *rank = running_rank;
+    if (!rank)
+        fatal(STATUS_MPI_ERROR, "%s was called outside any rank: link the executable itself with smpicc", call->name);
+    const struct process *process = rank->process;
+    if (scope != CALL_ANYTIME && process->state != WORLD_ACTIVE && !process->session_count)
+        fatal(STATUS_MPI_ERROR, "rank %d: %s was called %s", rank->id, call->name,
+              process->state == WORLD_UNSTARTED ? "before MPI_Init" : "after MPI_Finalize");
+    if (scope != CALL_COMMUNICATES)
+        return;
+    if (!running_task)
+        fatal(STATUS_MPI_ERROR, "rank %d: %s was called from a thread other than the main one", rank->id, call->name);
+    if (!rank->in_runtime)
+        call_suspend_program(call, rank);
+}
+
+/* The standard names MPI_COMM_SELF's handler. Until version 4.0 it was MPI_COMM_WORLD's, which programs still set. */
+static struct object *default_subject(void)
+{
+    struct object *self = &process_self()->object;
+    return self->errhandler != initial_errhandler() || running_process()->state != WORLD_ACTIVE
+               ? self
+               : &process_world()->object;
+}
+
+int call_fail(struct call *call, int error, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(cause, sizeof cause, format, arguments);
+    va_end(arguments);
+    if (!call->errhandler) {
+        const struct object *subject = call->subject ? call->subject : default_subject();
+        call->errhandler = errhandler_retain(subject->errhandler);
+        call->subject_handle = subject->handle;
+    }
+    call->error = error;
+    return error;
+}
+
+int call_pass_on(struct call *call, int error)
+{
+    if (error == MPI_SUCCESS)
+        return error;
+    return call_fail(call, error, "%s",
+                     error_class_text(error) ? error_class_text(error) : "an error of the program's own");
+}
+
+void call_raise(struct call *call, int error)
+{
+    if (!call->errhandler)
+        call_pass_on(call, error);
+    struct errhandler *errhandler = call->errhandler;
+    if (errhandler->function) {
+        errhandler->function((void *)&call->subject_handle, &error);
+    } else if (errhandler->handle != MPI_ERRORS_RETURN) {
+        if (error_class_name(error))
+            fatal(STATUS_MPI_ERROR, "rank %d: %s: %s (%s)", running_rank->id, call->name, cause,
+                  error_class_name(error));
+        fatal(STATUS_MPI_ERROR, "rank %d: %s: %s (error code %d)", running_rank->id, call->name, cause, error);
+    }
+    errhandler_release(errhandler);
+}

@@ -1,0 +1,85 @@
+#include "mpi/comm.h"
+
+#include "base/pool.h"
+#include "mpi/meeting.h"
+#include "mpi/process.h"
+#include "mpi/topology.h"
+
+struct context *context_create(struct group *first, struct group *second)
+{
+    static uint64_t count;
+    struct context *context = NEW(struct context);
+    context->groups[0] = group_retain(first);
+    context->groups[1] = second ? group_retain(second) : NULL;
+    context->references = context->size = first->size + (second ? second->size : 0);
+    context->key = hash_mix(++count);
+    struct mailbox *mailboxes = pool_allocate(PLANE_COUNT * sizeof *mailboxes * context->size);
+    for (int i = 0; i < PLANE_COUNT * context->size; i++)
+        mailbox_init(&mailboxes[i]);
+    for (size_t plane = 0; plane < PLANE_COUNT; plane++)
+        context->mailboxes[plane] = mailboxes + plane * context->size;
+    return context;
+}
+
+struct context *context_meet(uint64_t key, struct group *first, struct group *second)
+{
+    key = meeting_key(meeting_key(key, first->hash), second ? second->hash : 0);
+    void **slot = meeting_attend(key, first->size + (second ? second->size : 0));
+    if (!*slot)
+        *slot = context_create(first, second);
+    return *slot;
+}
+
+static void context_release(struct context *context)
+{
+    if (--context->references > 0)
+        return;
+    for (int i = 0; i < PLANE_COUNT * context->size; i++)
+        mailbox_destroy(&context->mailboxes[0][i]);
+    pool_free(context->mailboxes[0], PLANE_COUNT * sizeof(struct mailbox) * context->size);
+    for (int side = 0; side < 2; side++) {
+        group_release(context->groups[side]);
+        free(context->localities[side]);
+    }
+    topology_release(context->topology);
+    free(context);
+}
+
+int context_own_member(const struct context *context)
+{
+    int position = group_position(context->groups[0], running_rank->id);
+    return position != MPI_UNDEFINED ? position
+                                     : context->groups[0]->size + group_position(context->groups[1], running_rank->id);
+}
+
+struct comm *comm_create(struct context *context, int member, const struct comm *parent)
+{
+    struct side sides[2] = {{context->groups[0], 0, context->groups[0]->size}};
+    sides[1] =
+        context->groups[1] ? (struct side){context->groups[1], sides[0].size, context->groups[1]->size} : sides[0];
+    int own = member >= sides[0].size;
+    struct comm *comm = pool_allocate(sizeof *comm);
+    *comm = (struct comm){context, member - sides[own].first, sides[own], sides[!own],
+                          .object = {.kind = HANDLE_COMM, .references = 1}};
+    object_set_errhandler(&comm->object, parent ? parent->object.errhandler : initial_errhandler());
+    comm->session = parent ? parent->session : NULL;
+    return comm;
+}
+
+MPI_Comm comm_publish(struct comm *comm)
+{
+    if (!comm)
+        return MPI_COMM_NULL;
+    comm->object.handle = handle_create(HANDLE_COMM, comm);
+    return comm->object.handle;
+}
+
+void comm_destroy(struct comm *comm)
+{
+    if (!handle_is_predefined(comm->object.handle))
+        handle_destroy(comm->object.handle);
+    object_clear(&comm->object);
+    topology_release(comm->distributed_graph);
+    context_release(comm->context);
+    pool_free(comm, sizeof *comm);
+}

@@ -1,0 +1,222 @@
+#include "mpi/message.h"
+
+#include "base/pool.h"
+#include "model/network.h"
+#include "mpi/process.h"
+
+/* A message on the network. */
+struct transit {
+    struct event arrival;
+    struct request *sender, *receiver; /* those that wait for it */
+    double receive_cost;
+    bool has_arrived, is_awaited_by_posting;
+};
+
+double overhead_seconds(const struct rank *rank, enum overhead kind, int64_t bytes)
+{
+    const struct size_table *own = rank->host->overheads;
+    const struct size_table *table = own && own[kind].count ? &own[kind] : &options.overheads[kind];
+    if (LIKELY(!table->count))
+        return 0;
+    /* The first row also holds for sizes at or below its boundary. */
+    return size_table_value(table, (double)bytes, table->rows[0].constant + table->rows[0].per_byte * (double)bytes);
+}
+
+void message_pay_send_cost(enum send_mode mode, bool is_blocking, int64_t bytes)
+{
+    if (!is_blocking || mode != SEND_STANDARD || bytes < options.detached_threshold)
+        task_sleep(overhead_seconds(running_rank, is_blocking ? OVERHEAD_SEND : OVERHEAD_ISEND, bytes));
+}
+
+static void transit_arrive(struct event *arrival)
+{
+    struct transit *transit = CONTAINER_OF(arrival, struct transit, arrival);
+    if (transit->is_awaited_by_posting) {
+        transit->has_arrived = true;
+        return;
+    }
+    if (transit->sender)
+        request_end_operation(transit->sender, 0);
+    if (transit->receiver)
+        request_end_operation(transit->receiver, transit->receive_cost);
+    pool_free(transit, sizeof *transit);
+}
+
+static struct transit *transit_start(const struct rank *from, const struct rank *to, enum send_mode mode, int64_t bytes)
+{
+    struct transit *transit = pool_allocate(sizeof *transit);
+    *transit = (struct transit){.arrival.fire = transit_arrive, .has_arrived = mode == SEND_INSTANT};
+    if (mode == SEND_INSTANT)
+        return transit;
+    if (mode == SEND_BUFFERED || (mode == SEND_STANDARD && bytes < options.detached_threshold))
+        transit->receive_cost = overhead_seconds(to, OVERHEAD_RECEIVE, bytes);
+    network_send(from->host, to->host, bytes, &transit->arrival);
+    return transit;
+}
+
+/* Either may be null. */
+static void transit_attach(struct transit *transit, struct request *sender, struct request *receiver)
+{
+    transit->sender = sender;
+    transit->receiver = receiver;
+    transit->is_awaited_by_posting = false;
+    if (transit->has_arrived)
+        transit_arrive(&transit->arrival);
+}
+
+static void deliver(struct request *receiver, struct buffer to, struct envelope envelope, struct buffer from)
+{
+    if (buffer_copy(to, from) != MPI_SUCCESS)
+        receiver->outcome.error = MPI_ERR_TRUNCATE;
+    receiver->outcome.source = envelope.source;
+    receiver->outcome.tag = envelope.tag;
+    receiver->outcome.bytes = LESSER(buffer_bytes(to), buffer_bytes(from));
+}
+
+static struct posting *posting_create(struct request *request, struct queue *queue, struct envelope envelope,
+                                      struct buffer data)
+{
+    struct posting *posting = pool_allocate(sizeof *posting);
+    posting->data = data;
+    posting->request = request;
+    posting->transit = NULL;
+    posting->is_send = posting->holds_sender = posting->owns_data = false;
+    posting->entry.envelope = envelope;
+    datatype_retain(data.type);
+    list_append(&request->postings, &posting->in_request);
+    queue_add(queue, &posting->entry);
+    return posting;
+}
+
+static void posting_destroy(struct posting *posting)
+{
+    if (posting->entry.queue)
+        queue_remove(&posting->entry);
+    if (posting->request)
+        list_remove(&posting->in_request);
+    if (posting->transit)
+        transit_attach(posting->transit, NULL, NULL);
+    if (posting->owns_data)
+        buffer_free(posting->data);
+    datatype_release(posting->data.type);
+    pool_free(posting, sizeof *posting);
+}
+
+void message_send(struct request *request, const struct send *send)
+{
+    bool is_small = send->mode == SEND_INSTANT || send->timed_bytes < options.detached_threshold;
+    bool holds_sender = send->mode == SEND_SYNCHRONOUS || !is_small;
+    request->pending += holds_sender;
+
+    struct queue_entry *match = queue_find_receive(&send->mailbox->receives, send->envelope);
+    if (match) {
+        struct posting *receive = CONTAINER_OF(match, struct posting, entry);
+        struct request *receiver = receive->request;
+        deliver(receiver, receive->data, send->envelope, send->data);
+        posting_destroy(receive);
+        transit_attach(transit_start(request->owner, send->receiver, send->mode, send->timed_bytes),
+                       holds_sender ? request : NULL, receiver);
+        return;
+    }
+
+    struct posting *posting = posting_create(request, &send->mailbox->sends, send->envelope, send->data);
+    posting->is_send = true;
+    posting->holds_sender = holds_sender;
+    posting->sender = request->owner;
+    posting->receiver = send->receiver;
+    posting->mode = send->mode;
+    posting->timed_bytes = send->timed_bytes;
+    if (!holds_sender && send->timed_bytes < options.eager_threshold) {
+        posting->transit = transit_start(request->owner, send->receiver, send->mode, send->timed_bytes);
+        posting->transit->is_awaited_by_posting = true;
+    }
+    process_notify(send->receiver->process);
+}
+
+void message_accept(struct request *request, struct posting *send, struct buffer data)
+{
+    request->pending++;
+    deliver(request, data, send->entry.envelope, send->data);
+    struct transit *transit =
+        send->transit ? send->transit : transit_start(send->sender, send->receiver, send->mode, send->timed_bytes);
+    struct request *sender = send->holds_sender ? send->request : NULL;
+    send->transit = NULL;
+    posting_destroy(send);
+    transit_attach(transit, sender, request);
+}
+
+struct posting *message_peek(struct mailbox *mailbox, struct envelope wanted)
+{
+    struct queue_entry *match = queue_find_send(&mailbox->sends, wanted);
+    return match ? CONTAINER_OF(match, struct posting, entry) : NULL;
+}
+
+void message_receive(struct request *request, struct mailbox *mailbox, struct envelope wanted, struct buffer data)
+{
+    struct posting *send = message_peek(mailbox, wanted);
+    if (send) {
+        message_accept(request, send, data);
+    } else {
+        request->pending++;
+        posting_create(request, &mailbox->receives, wanted, data);
+    }
+}
+
+struct outcome message_outcome(const struct posting *send)
+{
+    return (struct outcome){send->entry.envelope.source, send->entry.envelope.tag, .bytes = buffer_bytes(send->data)};
+}
+
+void message_reserve(struct posting *send)
+{
+    queue_remove(&send->entry);
+}
+
+bool messages_cancel(struct request *request)
+{
+    int withdrawn = 0;
+    bool found = false;
+    LIST_EACH (node, &request->postings) {
+        struct posting *posting = CONTAINER_OF(node, struct posting, in_request);
+        if (!posting->entry.queue)
+            continue; /* a matched probe has claimed it */
+        found = true;
+        withdrawn += !posting->is_send || posting->holds_sender;
+        posting_destroy(posting);
+    }
+    while (withdrawn-- > 0)
+        request_end_operation(request, 0);
+    return found;
+}
+
+void messages_copy_aside(struct request *request)
+{
+    LIST_EACH (node, &request->postings) {
+        struct posting *posting = CONTAINER_OF(node, struct posting, in_request);
+        if (!posting->is_send || (posting->holds_sender && posting->mode != SEND_BUFFERED))
+            continue;
+        if (!posting->owns_data && buffer_bytes(posting->data) > 0) {
+            struct buffer lent = posting->data;
+            posting->data = buffer_pack(lent);
+            posting->owns_data = true;
+            datatype_release(lent.type);
+        }
+        if (!posting->holds_sender) {
+            list_remove(&posting->in_request);
+            posting->request = NULL;
+        }
+    }
+}
+
+void mailbox_init(struct mailbox *mailbox)
+{
+    queue_init(&mailbox->sends);
+    queue_init(&mailbox->receives);
+}
+
+/* Every other posting has a request, which keeps the communicator alive. */
+void mailbox_destroy(struct mailbox *mailbox)
+{
+    LIST_EACH (node, &mailbox->sends.entries)
+        posting_destroy(CONTAINER_OF(node, struct posting, entry.in_order));
+}

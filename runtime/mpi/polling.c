@@ -1,0 +1,132 @@
+/*
+ * The cost of tests and probes. A failed one costs what it does on a real machine. A rank that does nothing else naps
+ * for longer and longer, but wakes at its next event, so a long wait takes few polls and ends on time.
+ */
+#include "mpi/process.h"
+#include "rank/progress.h"
+
+#include <math.h>
+
+static const double POLL_SECONDS = 2e-7, LONGEST_NAP = 1e-3;
+/* A nap is this part of the time spent polling so far, which bounds the error of a loop that gives up by itself. */
+static const double NAP_FRACTION = 1.0 / 256;
+/* More time than this between two polls is real work, not the loop's own overhead. */
+static const double LONGEST_GAP = 2e-6;
+enum { FREE_SPINS = 64, POLLS_AFTER_FAILURE = 100000 };
+
+struct polling {
+    struct timer alarm;
+    struct process *process;
+    double streak_start, last_end;
+    uint64_t last_call, last_clock_reading;
+    int failures[POLL_KIND_COUNT]; /* in a row, for SimGrid's rule */
+    int spins;
+};
+
+static size_t nap_count;
+
+static void end_nap(struct timer *alarm)
+{
+    struct process *process = CONTAINER_OF(alarm, struct polling, alarm)->process;
+    nap_count--;
+    task_wake(process->listener);
+    process->listener = NULL;
+}
+
+void process_wake_listener(struct process *process)
+{
+    struct polling *polling = process->polling;
+    if (polling && polling->alarm.node.position) {
+        timer_cancel(&polling->alarm);
+        polling->streak_start = engine_now;
+        nap_count--;
+    }
+    task_wake(process->listener);
+    process->listener = NULL;
+}
+
+void process_listen(void)
+{
+    running_process()->listener = running_task;
+    task_block();
+}
+
+static struct polling *own_polling(void)
+{
+    struct process *process = running_process();
+    if (!process->polling) {
+        process->polling = NEW(struct polling);
+        *process->polling = (struct polling){.alarm.fire = end_nap, .process = process, .streak_start = engine_now};
+    }
+    return process->polling;
+}
+
+static void nap(struct polling *polling)
+{
+    /* If only pollers have timers, longer naps would bring no event closer, unless this one watches the clock. */
+    static int idle_polls;
+    bool is_idle = engine_timer_count() == nap_count && polling->last_clock_reading == running_rank->clock_readings;
+    idle_polls = is_idle && ranks_have_failed() ? idle_polls + 1 : 0;
+    if (idle_polls > POLLS_AFTER_FAILURE)
+        ranks_fail_deadlocked();
+    polling->last_clock_reading = running_rank->clock_readings;
+
+    double seconds = POLL_SECONDS;
+    if (!is_idle && options.grow_poll_times)
+        seconds = fmin(fmax((engine_now - polling->streak_start) * NAP_FRACTION, POLL_SECONDS), LONGEST_NAP);
+    double date = engine_now + GREATER(seconds, options.timing_precision);
+    if (progress_is_due || !engine_skip_to(date)) {
+        nap_count++;
+        timer_set(&polling->alarm, date);
+        process_listen();
+    }
+}
+
+static void begin_poll(struct polling *polling)
+{
+    if (polling->process->call_count > polling->last_call + 1 || engine_now > polling->last_end + LONGEST_GAP)
+        polling->streak_start = engine_now;
+}
+
+static void end_poll(struct polling *polling)
+{
+    polling->last_call = polling->process->call_count;
+    polling->last_end = engine_now;
+}
+
+/* SimGrid's rule, for a user who sets its option: every poll sleeps first, and longer after each failure. */
+static bool poll_at_fixed_cost(int *failures, double seconds, bool (*check)(void *), void *context)
+{
+    task_sleep(GREATER(seconds * (options.grow_poll_times ? *failures + 1 : 1), options.timing_precision));
+    bool succeeded = check(context);
+    *failures = succeeded ? 0 : *failures + 1;
+    return succeeded;
+}
+
+bool process_poll(enum poll_kind kind, bool (*check)(void *), void *context)
+{
+    static const double *const costs[] = {[POLL_TEST] = &options.test_seconds, [POLL_PROBE] = &options.iprobe_seconds};
+    struct polling *polling = own_polling();
+    if (*costs[kind] > 0)
+        return poll_at_fixed_cost(&polling->failures[kind], *costs[kind], check, context);
+    begin_poll(polling);
+    bool succeeded = check(context);
+    if (!succeeded) {
+        nap(polling);
+        succeeded = check(context);
+    }
+    end_poll(polling);
+    return succeeded;
+}
+
+void process_yield_if_spinning(void)
+{
+    struct polling *polling = own_polling();
+    polling->spins =
+        engine_now <= polling->last_end + (options.measure_compute ? LONGEST_GAP : 0) ? polling->spins + 1 : 0;
+    if (polling->spins > FREE_SPINS)
+        nap(polling);
+    else
+        polling->streak_start = engine_now;
+    end_poll(polling);
+}

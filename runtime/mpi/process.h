@@ -1,0 +1,77 @@
+/* The MPI state of a rank, and of the job that it was started in. */
+#pragma once
+
+#include "mpi/comm.h"
+
+/* The ranks that share an MPI_COMM_WORLD. */
+struct job {
+    struct context *world;
+    struct context *parent; /* the intercommunicator to those who spawned it, or null */
+    int initialized_count;
+    VECTOR(struct task *) initializing;
+};
+
+enum world_state { WORLD_UNSTARTED, WORLD_ACTIVE, WORLD_FINALIZED };
+enum poll_kind { POLL_TEST, POLL_PROBE, POLL_KIND_COUNT };
+
+struct process {
+    struct comm *world;
+    struct task *listener; /* to wake when a message or a completion comes */
+    uint64_t call_count;   /* of those that communicate */
+    const char *call_name; /* of the latest of them */
+    struct request *const *awaited;
+    int awaited_count;
+    bool is_in_collective;
+    enum world_state state;
+    int session_count;
+    int application; /* MPI_APPNUM */
+    struct job *job;
+    struct polling *polling;
+    struct process_extras *extras;
+};
+
+/* What most programs never need. */
+struct process_extras {
+    int thread_level;
+    struct comm *self, *parent;
+    bool has_met_parent;
+    struct map keyvals;
+    int keyval_count;
+    struct map type_objects;   /* its names and attributes of predefined datatypes, by handle */
+    struct map fortran_types;  /* from MPI_Type_create_f90_* */
+    struct map meeting_counts; /* see next_count() */
+    struct error_table *errors;
+    struct send_buffer *send_buffer;
+    struct info *environment;
+};
+
+static inline struct process *running_process(void)
+{
+    return running_rank->process;
+}
+
+/* Makes a job of the last `count` ranks created. */
+struct job *job_create(int count);
+/* Returns when every rank of the job has called it. It takes no time of its own. */
+void job_assemble(struct job *job);
+
+/* For the running rank; each is made when first asked for. */
+struct comm *process_world(void);
+struct comm *process_self(void);
+struct process_extras *process_extras(void);
+struct errhandler *initial_errhandler(void);
+
+void process_wake_listener(struct process *process);
+
+static inline void process_notify(struct process *process)
+{
+    if (UNLIKELY(process->listener))
+        process_wake_listener(process);
+}
+
+/* Blocks until the next process_notify(), which may be about something else. */
+void process_listen(void);
+/* Calls `check` as a test or probe does, charging for the attempt. */
+bool process_poll(enum poll_kind kind, bool (*check)(void *context), void *context);
+/* For calls that cost nothing, but in which a program may spin until another rank changes its memory. */
+void process_yield_if_spinning(void);
