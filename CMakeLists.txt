@@ -1,0 +1,23 @@
+cmake_minimum_required(VERSION 3.25)
+project(Rankfold VERSION 0.1.0 LANGUAGES C ASM)
+
+if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux" OR NOT CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+    message(FATAL_ERROR "Rankfold needs Linux on x86-64")
+endif()
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+option(RANKFOLD_TESTS "Build the tests" OFF)
+option(RANKFOLD_SANITIZE "Build the runtime and the tests with AddressSanitizer and UBSan" OFF)
+option(RANKFOLD_WERROR "Treat warnings as errors" ${RANKFOLD_TESTS})
+
+include(cmake/Flags.cmake)
+include(cmake/Dependencies.cmake)
+
+add_subdirectory(runtime)
+add_subdirectory(tools)
+if(RANKFOLD_TESTS)
+    enable_testing()
+    add_subdirectory(test)
+endif()

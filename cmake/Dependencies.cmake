@@ -1,0 +1,19 @@
+set(hint "./setup installs what the build needs on Debian")
+
+find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
+find_package(EXPAT REQUIRED)
+
+find_library(ELF_LIBRARY elf)
+find_path(ELF_INCLUDE_DIR gelf.h)
+if(NOT ELF_LIBRARY OR NOT ELF_INCLUDE_DIR)
+    message(FATAL_ERROR "libelf was not found. ${hint}.")
+endif()
+
+# The newest libclang parses the most of what users' compilers accept.
+file(GLOB llvm_prefixes /usr/lib/llvm-*)
+list(SORT llvm_prefixes COMPARE NATURAL ORDER DESCENDING)
+find_path(CLANG_INCLUDE_DIR clang-c/Index.h HINTS ${llvm_prefixes} PATH_SUFFIXES include)
+find_library(CLANG_LIBRARY clang HINTS ${CLANG_INCLUDE_DIR}/../lib)
+if(NOT CLANG_LIBRARY OR NOT CLANG_INCLUDE_DIR)
+    message(FATAL_ERROR "libclang was not found. ${hint}.")
+endif()

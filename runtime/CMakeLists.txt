@@ -1,0 +1,36 @@
+foreach(header mpi.h smpi/smpi.h)
+    configure_file(${PROJECT_SOURCE_DIR}/include/${header} ${RANKFOLD_INCLUDE_DIR}/${header} COPYONLY)
+endforeach()
+
+set(generator ${PROJECT_SOURCE_DIR}/tools/bindings/generate.py)
+set(table ${CMAKE_CURRENT_SOURCE_DIR}/api/functions.txt)
+set(bindings ${RANKFOLD_INCLUDE_DIR}/mpi_functions.h ${CMAKE_CURRENT_BINARY_DIR}/api_functions.h
+             ${CMAKE_CURRENT_BINARY_DIR}/entry_points.c)
+add_custom_command(OUTPUT ${bindings} COMMAND Python3::Interpreter ${generator} ${table} ${bindings}
+                   DEPENDS ${generator} ${table} VERBATIM)
+add_custom_target(bindings DEPENDS ${bindings})
+
+# The layers, each of which includes only those after it.
+foreach(layer api mpi rank model platform engine base)
+    file(GLOB_RECURSE ${layer}_sources CONFIGURE_DEPENDS ${layer}/*.c ${layer}/*.S)
+endforeach()
+
+# The tools use this too, so it has no sanitizers.
+add_library(base STATIC ${base_sources})
+target_include_directories(base PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(base PUBLIC m)
+
+# What knows nothing of ranks or MPI, and so can be tested without them.
+add_library(simulation OBJECT ${model_sources} ${platform_sources} ${engine_sources} ${base_sources})
+target_include_directories(simulation PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(simulation PUBLIC EXPAT::EXPAT m sanitizers)
+
+add_library(rankfold SHARED ${api_sources} ${mpi_sources} ${rank_sources} ${CMAKE_CURRENT_BINARY_DIR}/entry_points.c)
+add_dependencies(rankfold bindings)
+target_include_directories(rankfold PRIVATE ${RANKFOLD_INCLUDE_DIR} ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(rankfold PRIVATE simulation)
+target_compile_options(rankfold PRIVATE -fno-plt)
+target_link_options(rankfold PRIVATE LINKER:-z,now,-z,defs)
+set_target_properties(rankfold PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set_target_properties(simulation rankfold PROPERTIES INTERPROCEDURAL_OPTIMIZATION ${RANKFOLD_IPO})
+set_source_files_properties(mpi/kernels.c PROPERTIES COMPILE_OPTIONS "-fwrapv;-fopenmp-simd")

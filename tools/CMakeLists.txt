@@ -1,0 +1,26 @@
+add_library(tool INTERFACE)
+target_include_directories(tool INTERFACE ${CMAKE_CURRENT_SOURCE_DIR} ${ELF_INCLUDE_DIR})
+target_link_libraries(tool INTERFACE base)
+
+add_executable(smpirun smpirun/main.c smpirun/program.c)
+target_link_libraries(smpirun PRIVATE tool ${ELF_LIBRARY})
+
+add_executable(rewrite smpicc/rewrite/main.c smpicc/rewrite/tokens.c smpicc/rewrite/uses.c)
+target_include_directories(rewrite SYSTEM PRIVATE ${CLANG_INCLUDE_DIR})
+target_link_libraries(rewrite PRIVATE tool ${CLANG_LIBRARY})
+set_target_properties(rewrite PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${RANKFOLD_LIBEXEC_DIR})
+
+add_library(module_glue OBJECT smpicc/module_glue.c)
+target_link_libraries(module_glue PRIVATE tool)
+add_custom_command(OUTPUT ${RANKFOLD_LIBEXEC_DIR}/module_glue.o DEPENDS module_glue $<TARGET_OBJECTS:module_glue>
+                   COMMAND ${CMAKE_COMMAND} -E copy $<TARGET_OBJECTS:module_glue> ${RANKFOLD_LIBEXEC_DIR}/module_glue.o
+                   VERBATIM)
+add_custom_target(smpicc_files DEPENDS ${RANKFOLD_LIBEXEC_DIR}/module_glue.o rewrite rankfold)
+
+add_executable(smpicc smpicc/arguments.c smpicc/audit.c smpicc/command.c smpicc/compile.c smpicc/link.c smpicc/main.c
+                      smpicc/object.c)
+target_link_libraries(smpicc PRIVATE tool ${ELF_LIBRARY})
+add_dependencies(smpicc smpicc_files)
+if(RANKFOLD_SANITIZE)
+    target_compile_definitions(smpicc PRIVATE RANKFOLD_SANITIZERS="${RANKFOLD_SANITIZERS}")
+endif()

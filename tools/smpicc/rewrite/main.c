@@ -1,0 +1,154 @@
+/*
+ * rewrite INPUT.i OUTPUT.i [options]
+ *
+ * Makes each use of a global or static variable in a function go to the running rank's copy. Definitions and line
+ * numbers stay as they are. It is a program of its own so that smpicc starts without libclang, and survives its crash.
+ */
+#include "base/text.h"
+#include "rank/module_note.h"
+#include "smpicc/rewrite/rewrite.h"
+#include "smpicc/rewrite/status.h"
+
+#include <stdio.h>
+#include <string.h>
+
+void refuse(const struct source *source, size_t offset, const char *cause)
+{
+    CXString file;
+    unsigned line;
+    clang_getPresumedLocation(clang_getLocationForOffset(source->unit, source->file, (unsigned)offset), &file, &line,
+                              NULL);
+    printf("%s:%u: %s", clang_getCString(file), line, cause);
+    fflush(stdout);
+    process_stop(REWRITE_REFUSED);
+}
+
+static bool parse(struct source *source, const char *path, int option_count, char **options)
+{
+    static const char *const always[] = {"-xc",
+                                         "-undef",
+                                         "-nostdinc",
+                                         "-Wno-everything",
+                                         "-ferror-limit=0",
+                                         "-fno-spell-checking",
+                                         "-fno-builtin",
+                                         "-fbracket-depth=4096"};
+    static const char *const for_gcc[] = {"-D_Float32=float",       "-D_Float64=double",
+                                          "-D_Float32x=double",     "-D_Float64x=long double",
+                                          "-D_Float128=__float128", "-D__malloc__(...)=__malloc__"};
+    VECTOR(const char *) words = {0};
+    for (size_t i = 0; i < COUNT_OF(always); i++)
+        VECTOR_PUSH(&words, always[i]);
+    for (size_t i = 0; i < COUNT_OF(for_gcc) && !strstr(source->text, "typedef float _Float32;"); i++)
+        VECTOR_PUSH(&words, for_gcc[i]);
+
+    source->may_be_overridden = strstr(source->text, "#pragma weak");
+    for (int i = 0; i < option_count; i++) {
+        if (text_equal(options[i], "-fPIC"))
+            source->may_be_overridden = true;
+        else if (text_equal(options[i], "-fcommon"))
+            source->has_common_symbols = true;
+        else if (text_starts_with(options[i], "-fopen"))
+            source->has_parallel_pragmas = true;
+        else
+            VECTOR_PUSH(&words, options[i]);
+    }
+    enum CXErrorCode error = clang_parseTranslationUnit2(clang_createIndex(0, 0), path, words.items, (int)words.count,
+                                                         NULL, 0, CXTranslationUnit_KeepGoing, &source->unit);
+    free((void *)words.items);
+    return error == CXError_Success;
+}
+
+/* gcc's own headers are full of builtins that clang lacks. The token audit covers whatever those errors hide. */
+static void refuse_errors_in_user_code(const struct source *source)
+{
+    for (unsigned i = 0, count = clang_getNumDiagnostics(source->unit); i < count; i++) {
+        CXDiagnostic diagnostic = clang_getDiagnostic(source->unit, i);
+        CXSourceLocation location = clang_getDiagnosticLocation(diagnostic);
+        enum CXDiagnosticSeverity severity = clang_getDiagnosticSeverity(diagnostic);
+        if (severity == CXDiagnostic_Fatal ||
+            (severity == CXDiagnostic_Error && !clang_Location_isInSystemHeader(location))) {
+            unsigned offset;
+            clang_getFileLocation(location, NULL, NULL, NULL, &offset);
+            refuse(source, offset,
+                   text_format("libclang says: %s", clang_getCString(clang_getDiagnosticSpelling(diagnostic))));
+        }
+    }
+}
+
+/*
+ * The shift is written as a difference of pointers, added to an integer. gcc then still knows which variable is meant,
+ * and so vectorizes as before, while neither compiler takes the result for an access out of bounds.
+ */
+static void write_use(FILE *output, const char *name, int length, bool is_own)
+{
+    fprintf(output, "(*(__typeof__(%.*s)*)((unsigned long)&%.*s+(unsigned long)(__rankfold_shifts[", length, name,
+            length, name);
+    if (is_own)
+        fputs("__rankfold_slot", output);
+    else
+        fprintf(output, "__rankfold_pages[__rankfold_zones[(unsigned long)&%.*s>>%d]][(unsigned long)&%.*s>>%d&%d]",
+                length, name, ZONE_BITS, length, name, PAGE_BITS, PAGES_IN_ZONE - 1);
+    fputs("]-__rankfold_shifts[0])))", output);
+}
+
+static bool has_uses(const struct source *source)
+{
+    for (size_t at = 0; at < source->length; at++)
+        if (source->notes[at] & (NOTE_OWN | NOTE_LOOKUP))
+            return true;
+    return false;
+}
+
+/* The first line names the file for the debugger. It is repeated after our declarations, so no line number moves. */
+static void write_opening(const struct source *source, const char *input_path, FILE *output)
+{
+    bool is_marked = text_starts_with(source->text, "# ");
+    const char *marker = is_marked ? text_format("%.*s", (int)strcspn(source->text, "\n"), source->text)
+                                   : text_format("# 1 \"%s\"", input_path);
+    fprintf(output,
+            "%s\n"
+            "extern __thread char *const __rankfold_shifts[%d] __attribute__((__tls_model__(\"initial-exec\")));\n"
+            "extern const unsigned char __rankfold_zones[], __rankfold_pages[][%d];\n"
+            "extern const unsigned char __rankfold_slot __attribute__((__visibility__(\"hidden\")));\n"
+            "__asm__(\"%s\");\n"
+            "%s\n",
+            marker, SLOT_COUNT, PAGES_IN_ZONE, SLOT_DEFINITION, marker);
+}
+
+static void write_rewritten(const struct source *source, const char *input_path, const char *path)
+{
+    FILE *output = fopen(path, "w");
+    if (!output)
+        refuse(source, 0, "cannot write the rewritten text");
+    write_opening(source, input_path, output);
+    size_t copied = 0;
+    for (size_t at = 0; at < source->length; at++) {
+        if (!(source->notes[at] & (NOTE_OWN | NOTE_LOOKUP)))
+            continue;
+        size_t length = identifier_length(source->text + at);
+        fwrite(source->text + copied, 1, at - copied, output);
+        write_use(output, source->text + at, (int)length, source->notes[at] & NOTE_OWN);
+        copied = at + length;
+    }
+    fwrite(source->text + copied, 1, source->length - copied, output);
+    if (ferror(output) || fclose(output) != 0)
+        refuse(source, 0, "cannot write the rewritten text");
+}
+
+int main(int argc, char **argv)
+{
+    static struct source source;
+    source.text = argc >= 3 ? text_read_file(argv[1], INT32_MAX, &source.length) : NULL;
+    if (!source.text || !parse(&source, argv[1], argc - 3, argv + 3))
+        return STATUS_FAILURE;
+    source.file = clang_getFile(source.unit, argv[1]);
+    source.notes = NEW_ARRAY(unsigned char, source.length + 1);
+    refuse_errors_in_user_code(&source);
+    find_uses(&source);
+    audit_tokens(&source);
+    bool is_needed = has_uses(&source);
+    if (is_needed)
+        write_rewritten(&source, argv[1], argv[2]);
+    process_stop(is_needed ? REWRITE_DONE : REWRITE_NOT_NEEDED); /* tearing LLVM down would only cost time */
+}

@@ -1,0 +1,40 @@
+/* The rewriter works on one preprocessed file, and keeps a note for each byte of it. */
+#pragma once
+
+#include "base/map.h"
+#include "base/report.h"
+
+#include <clang-c/Index.h>
+
+/* Flags. The first three stand on the first byte of an identifier. */
+enum note {
+    NOTE_OWN = 1 << 0,       /* a use of a variable that is certainly in this module's writable data */
+    NOTE_LOOKUP = 1 << 1,    /* a use of one whose address must tell, at run time, whose data it is in */
+    NOTE_EXPLAINED = 1 << 2, /* libclang knows what it names */
+    NOTE_IN_FUNCTION = 1 << 3,
+    NOTE_FROZEN = 1 << 4,      /* must stay a constant, or is not evaluated */
+    NOTE_DECLARATION = 1 << 5, /* between the start of a declaration and its name */
+};
+
+struct source {
+    char *text;
+    size_t length;
+    unsigned char *notes;
+    CXTranslationUnit unit;
+    CXFile file;
+    bool may_be_overridden; /* its global definitions, by another module's */
+    bool has_common_symbols, has_parallel_pragmas;
+
+    void *private_names; /* a search tree */
+    struct map variables;
+};
+
+/* Fills in the notes. */
+void find_uses(struct source *source);
+/* Takes the identifier that the text starts with. */
+bool name_is_private(const struct source *source, const char *name);
+/* Refuses the file if a private variable might be used in a way that has no note. */
+void audit_tokens(const struct source *source);
+
+__attribute__((noreturn)) void refuse(const struct source *source, size_t offset, const char *cause);
+size_t identifier_length(const char *text);

@@ -1,0 +1,77 @@
+#include "smpirun/program.h"
+
+#include "base/report.h"
+#include "base/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <gelf.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool is_program(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0;
+}
+
+static const char *locate(const char *name)
+{
+    if (strchr(name, '/'))
+        return is_program(name) ? name : NULL;
+    const char *search = getenv("PATH");
+    char *rest = text_format(".:%s", search ? search : "");
+    for (char *folder; (folder = strsep(&rest, ":"));) {
+        char *path = text_format("%s/%s", *folder ? folder : ".", name);
+        if (is_program(path))
+            return path;
+        free(path);
+    }
+    return NULL;
+}
+
+static bool needs_runtime(Elf *elf)
+{
+    GElf_Shdr header;
+    GElf_Dyn entry;
+    bool has_sections = false;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section)); has_sections = true) {
+        Elf_Data *data =
+            gelf_getshdr(section, &header) && header.sh_type == SHT_DYNAMIC ? elf_getdata(section, NULL) : NULL;
+        for (int i = 0; data && gelf_getdyn(data, i, &entry); i++) {
+            const char *name = entry.d_tag == DT_NEEDED ? elf_strptr(elf, header.sh_link, entry.d_un.d_val) : NULL;
+            if (name && text_starts_with(name, "librankfold."))
+                return true;
+        }
+    }
+    return !has_sections; /* then there is no telling */
+}
+
+/* A script may, as libtool's do. */
+static bool may_simulate(const char *path)
+{
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    Elf *elf = descriptor < 0 ? NULL : elf_begin(descriptor, ELF_C_READ_MMAP, NULL);
+    bool may = elf_kind(elf) != ELF_K_ELF || needs_runtime(elf);
+    elf_end(elf);
+    if (descriptor >= 0)
+        close(descriptor);
+    return may;
+}
+
+const char *program_find(char *const *words)
+{
+    elf_version(EV_CURRENT);
+    const char *program = locate(words[0]);
+    if (!program)
+        fatal(STATUS_BAD_INPUT, "cannot run '%s': %s", words[0],
+              access(words[0], F_OK) == 0 ? "it is not an executable file" : strerror(errno));
+    /* The first word may be a tool, such as env or valgrind, that runs a later one. */
+    for (char *const *word = words; *word; word++) {
+        const char *path = locate(*word);
+        if (path && may_simulate(path))
+            return program;
+    }
+    fatal(STATUS_BAD_INPUT, "'%s' was not linked by Rankfold's smpicc; build it again with smpicc", words[0]);
+}
