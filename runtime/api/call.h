@@ -32,7 +32,7 @@ static inline void call_suspend_program(struct call *call, struct rank *rank)
     rank_settle(rank);
 }
 
-static inline void call_enter(struct call *call, enum call_scope scope)
+static inline __attribute__((always_inline)) void call_enter(struct call *call, enum call_scope scope)
 {
     struct rank *rank = running_rank;
     if (UNLIKELY(!running_task || rank->process->state != WORLD_ACTIVE))

@@ -20,6 +20,8 @@
 #define LESSER(a, b) ((a) < (b) ? (a) : (b))
 #define GREATER(a, b) ((a) > (b) ? (a) : (b))
 
+enum { CACHE_LINE = 64 };
+
 /* `unit` is a power of two. */
 static inline uintptr_t round_down(uintptr_t value, uintptr_t unit)
 {

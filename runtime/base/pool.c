@@ -23,6 +23,9 @@ static void add_chunk(void)
 void *pool_carve(size_t bytes)
 {
     bytes = round_up(bytes, POOL_GRAIN);
+    size_t padding = bytes % CACHE_LINE ? 0 : unused_bytes % CACHE_LINE;
+    unused += padding;
+    unused_bytes -= padding;
     if (bytes > unused_bytes)
         add_chunk();
     void *block = unused;

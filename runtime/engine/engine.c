@@ -39,7 +39,8 @@ static void queue_fire_first(struct queue *queue)
 {
     struct event *event = queue->first;
     queue->first = event->next;
-    __builtin_prefetch(event->next);
+    if (event->next)
+        __builtin_prefetch(event->next->next);
     event->fire(event);
 }
 

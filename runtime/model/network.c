@@ -1,12 +1,13 @@
 #include "model/network.h"
 
+#include "base/map.h"
 #include "base/options.h"
 #include "base/pool.h"
 #include "model/sharing.h"
 
 #include <math.h>
 
-enum { ENVELOPE_BYTES = 16, REVERSE_WEIGHT = 1, CACHE_BITS = 15 };
+enum { ENVELOPE_BYTES = 16, REVERSE_WEIGHT = 1, MOST_CONNECTIONS = 1 << 17 };
 
 /* SimGrid's published calibrations. */
 static const struct {
@@ -23,14 +24,13 @@ static const struct {
 };
 
 struct connection {
-    const struct host *from, *to;
     double latency;
     struct path path;
     struct path_step steps[];
 };
 
-/* Recently used pairs of hosts. A collision replaces the older one, which bounds the memory. */
-static struct connection *cache[1 << CACHE_BITS];
+/* By the pair of hosts. It is emptied when full, which bounds the memory. */
+static struct map connections;
 static struct route route;
 static VECTOR(struct path_step) steps;
 
@@ -96,28 +96,50 @@ static struct connection *connection_create(struct host *from, struct host *to)
     struct connection *connection = pool_allocate(connection_bytes(steps.count));
     path.count = (uint32_t)steps.count;
     path.steps = connection->steps;
-    *connection = (struct connection){from, to, latency, path};
+    *connection = (struct connection){latency, path};
     for (size_t i = 0; i < steps.count; i++)
         connection->steps[i] = steps.items[i];
     path_finish(&connection->path);
     return connection;
 }
 
+static void forget_connections(void)
+{
+    for (size_t i = 0; i < connections.capacity; i++) {
+        struct connection *connection = connections.entries[i].value;
+        if (connection)
+            pool_free(connection, connection_bytes(connection->path.count));
+        connections.entries[i].value = NULL;
+    }
+    connections.count = 0;
+}
+
 static const struct connection *connection_between(struct host *from, struct host *to)
 {
-    struct connection **slot = &cache[hash_mix((uint64_t)from->point.id << 32 | to->point.id) >> (64 - CACHE_BITS)];
-    if (LIKELY(*slot && (*slot)->from == from && (*slot)->to == to))
-        return *slot;
-    if (*slot)
-        pool_free(*slot, connection_bytes((*slot)->path.count));
-    *slot = connection_create(from, to);
-    return *slot;
+    uint64_t pair = map_pair(from->point.id, to->point.id);
+    struct connection *connection = map_get(&connections, pair);
+    if (UNLIKELY(!connection)) {
+        if (connections.count == MOST_CONNECTIONS)
+            forget_connections();
+        connection = connection_create(from, to);
+        map_put(&connections, pair, connection);
+    }
+    return connection;
 }
 
 void network_send(struct host *from, struct host *to, int64_t payload_bytes, struct event *arrival)
 {
     const struct connection *connection = connection_between(from, to);
-    double bytes = (double)payload_bytes + ENVELOPE_BYTES;
-    flow_start(&connection->path, connection->latency * size_table_value(&options.latency_factors, bytes, 1),
-               bytes / size_table_value(&options.bandwidth_factors, bytes, 1), arrival);
+    /* Messages of one size come in runs. */
+    static struct {
+        int64_t payload_bytes;
+        double latency_factor, amount;
+    } last = {-1, 0, 0};
+    if (payload_bytes != last.payload_bytes) {
+        double bytes = (double)payload_bytes + ENVELOPE_BYTES;
+        last.payload_bytes = payload_bytes;
+        last.latency_factor = size_table_value(&options.latency_factors, bytes, 1);
+        last.amount = bytes / size_table_value(&options.bandwidth_factors, bytes, 1);
+    }
+    flow_start(&connection->path, connection->latency * last.latency_factor, last.amount, arrival);
 }

@@ -21,7 +21,7 @@
  * clock's pace makes up the difference, so that a lone bottleneck stays exact.
  */
 static const double CROWD_TOLERANCE = 0.02, ROUNDING = 1e-9;
-enum { CROWDED_GROUP = 64, CROWDED_RESOURCE = 256, CROWDED_NETWORK = 16384 };
+enum { CROWDED_GROUP = 64, CROWDED_RESOURCE = 256, CROWDED_NETWORK = 16384, FEW_MEMBERS = 32 };
 
 struct member {
     struct flow *flow;
@@ -171,7 +171,7 @@ static void unpin(struct flow *flow, double kept_level)
     }
 }
 
-static void end_release(struct flow *flow, double level)
+static void end_release(struct flow *flow, const struct resource *bottleneck, double level)
 {
     flow->released = false;
     for (struct hop *hop = flow->hops; hop < flow->hops + flow->hop_count; hop++) {
@@ -184,7 +184,7 @@ static void end_release(struct flow *flow, double level)
         } else {
             resource->released_load = resource->released_demand = 0; /* exactly, whatever the rounding */
         }
-        if (resource->group_count)
+        if (resource->group_count && resource != bottleneck)
             mark(resource);
     }
 }
@@ -192,7 +192,7 @@ static void end_release(struct flow *flow, double level)
 static void pin(struct flow *flow, struct resource *bottleneck, double load, double level)
 {
     if (flow->released)
-        end_release(flow, level);
+        end_release(flow, bottleneck, level);
     else
         unpin(flow, level);
     flow->level = level;
@@ -229,6 +229,11 @@ static double filling_level(const struct resource *resource)
            (resource->group_load + resource->released_load);
 }
 
+static bool can_fill(const struct resource *resource)
+{
+    return resource->released_demand >= resource->spare - ROUNDING * resource->capacity;
+}
+
 static double agenda_key(const struct resource *resource)
 {
     if (resource->group_count) {
@@ -237,10 +242,8 @@ static double agenda_key(const struct resource *resource)
             return filling_level(resource);
         return drift > 0 || resource->released_count ? resource->level : INFINITY;
     }
-    if (resource->released_count) {
-        bool can_fill = resource->released_demand >= resource->spare - ROUNDING * resource->capacity;
-        return can_fill ? resource->spare / resource->released_load : INFINITY;
-    }
+    if (resource->released_count)
+        return can_fill(resource) ? resource->spare / resource->released_load : INFINITY;
     return resource->spare < -ROUNDING * resource->capacity ? 0 : INFINITY;
 }
 
@@ -362,6 +365,38 @@ static void visit_lowest(void)
         form_group(resource);
 }
 
+static bool has_room_at(const struct flow *flow, double level)
+{
+    for (const struct hop *hop = flow->hops; hop < flow->hops + flow->hop_count; hop++)
+        if (hop->resource->spare < hop->resource->released_load * level * (1 - ROUNDING / 1000))
+            return false;
+    return true;
+}
+
+/*
+ * If the released flows fill this resource before any other that they cross, it is their bottleneck whatever the
+ * agenda holds. That settles most flows of a regular program with no heap at all.
+ */
+static void try_forming_group_at_once(struct resource *resource)
+{
+    if (resource->group_count || !resource->released_count || resource->members.count > FEW_MEMBERS ||
+        !can_fill(resource))
+        return;
+    double level = resource->spare / resource->released_load;
+    const struct member *first = resource->members.items, *end = first + resource->members.count;
+    for (const struct member *member = first; member < end; member++)
+        if (member->flow->released ? !has_room_at(member->flow, level)
+                                   : member->flow->level > level * (1 + ROUNDING / 10))
+            return;
+    if (level <= 0)
+        return;
+    touch(resource);
+    for (const struct member *member = first; member < end; member++)
+        if (member->flow->released)
+            pin(member->flow, resource, member->weight * member->flow->unit_load, level);
+    resource->level = level;
+}
+
 static double ending_date(const struct resource *resource)
 {
     return resource->clock_date + (heap_top(&resource->endings).key - resource->clock) / resource->pace;
@@ -369,6 +404,8 @@ static double ending_date(const struct resource *resource)
 
 static void solve(struct event *event UNUSED)
 {
+    for (size_t i = 0; i < marked.count; i++)
+        try_forming_group_at_once(marked.items[i]);
     for (update_agenda(); agenda.count; update_agenda())
         visit_lowest();
     VECTOR_EACH (item, &touched) {
@@ -456,8 +493,8 @@ void flow_start(const struct path *path, double delay, double amount, struct eve
     }
     bool capped = path->cap < INFINITY;
     struct flow *flow = pool_allocate(flow_bytes(path->count + capped));
-    *flow = (struct flow){.unit_load = 1 / (FULL_WEIGHT * path->penalty),
-                          .top_level = path->lone_rate * path->penalty,
+    *flow = (struct flow){.unit_load = path->unit_load,
+                          .top_level = path->top_level,
                           .hop_count = path->count + capped,
                           .capped = capped,
                           .work = amount * path->penalty,
@@ -478,7 +515,8 @@ void path_finish(struct path *path)
     double rate = INFINITY;
     for (uint32_t i = 0; i < path->count; i++)
         rate = fmin(rate, path->steps[i].resource->capacity / ((double)path->steps[i].weight / FULL_WEIGHT));
-    path->lone_rate = fmin(rate, path->cap);
+    path->top_level = fmin(rate, path->cap) * path->penalty;
+    path->unit_load = 1 / (FULL_WEIGHT * path->penalty);
     if (rate <= path->cap)
         path->cap = INFINITY; /* the resources enforce it */
 }

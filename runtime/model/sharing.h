@@ -21,8 +21,8 @@ struct path_step {
 /* What flows between the same two points have in common. A resource stands in it once. */
 struct path {
     double penalty;
-    double cap;       /* on the rate; may be infinite if there are steps */
-    double lone_rate; /* set by path_finish() */
+    double cap;                  /* on the rate; may be infinite if there are steps */
+    double top_level, unit_load; /* set by path_finish() */
     uint32_t count;
     struct path_step *steps;
 };

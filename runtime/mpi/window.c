@@ -64,10 +64,9 @@ struct window *window_create(struct comm *comm, int flavor, struct region memory
     return window;
 }
 
+/* Each rank sees its own transfers through, so one barrier is enough. */
 void window_fence(struct window *window, int assertions)
 {
-    if (!(assertions & MPI_MODE_NOPRECEDE))
-        collective_run(window->comm, collective_barrier, &(struct operands){0});
     request_wait(&window->traffic.all);
     collective_run(window->comm, collective_barrier, &(struct operands){0});
     window->is_fenced = !(assertions & MPI_MODE_NOSUCCEED);

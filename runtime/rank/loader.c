@@ -105,6 +105,8 @@ EXPORT void __gmon_start__(void);
 EXPORT void __gmon_start__(void)
 {
     bool constructors_have_run = false;
+    if (!has_started && !environ)
+        return; /* a preloaded library starts before the C library does */
     loader_read_options();
     if (!has_started || running_rank)
         dl_iterate_phdr(meet_module, &constructors_have_run);

@@ -38,6 +38,9 @@ void stacks_init(int rank_count, bool executable)
     if (options.stack_kibibytes)
         stack_bytes = round_up(GREATER(options.stack_kibibytes << 10, SMALLEST_ALLOWED), memory_page_size());
     guard_bytes = stack_bytes >= USUAL_BYTES / 8 ? WIDE_GUARD : memory_page_size();
+    /* An odd number of pages apart, the stacks' tops spread over all sets of the TLB. */
+    if ((guard_bytes + stack_bytes) / memory_page_size() % 2 == 0)
+        guard_bytes += memory_page_size();
     is_executable = executable;
 }
 

@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-enum { ZONE_COUNT = 64, CACHE_LINE = 64 };
+enum { ZONE_COUNT = 64 };
 
 /* module_note.h explains these three, which rewritten code reads. */
 EXPORT THREAD_LOCAL uintptr_t __rankfold_shifts[SLOT_COUNT];

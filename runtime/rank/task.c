@@ -24,7 +24,7 @@ struct saved_context {
     void *end_of_backtrace;
 };
 
-enum { INITIAL_SSE_MODES = 0x1f80, INITIAL_X87_MODES = 0x37f, CACHE_LINE = 64, STACK_COLOURS = 16 };
+enum { INITIAL_SSE_MODES = 0x1f80, INITIAL_X87_MODES = 0x37f, STACK_COLOURS = 16, PREFETCHED_BYTES = 768 };
 
 THREAD_LOCAL struct task *running_task;
 
@@ -71,11 +71,20 @@ static COLD void release_stack(struct stack stack, char *stack_pointer)
 
 static struct task exited; /* the remains of a task that has just ended */
 
+/* The frames that a task returns through, from the switch up to its MPI call. */
+static void prefetch_stack(const struct task *task)
+{
+    for (int64_t offset = 0; offset < PREFETCHED_BYTES; offset += CACHE_LINE)
+        __builtin_prefetch(address_add(task->stack_pointer, offset));
+}
+
 static void task_resume(struct event *event)
 {
     struct task *task = CONTAINER_OF(event, struct task, resume);
     if (UNLIKELY(!task->stack_pointer))
         prepare_stack(task);
+    if (event->next && event->next->fire == task_resume)
+        prefetch_stack(CONTAINER_OF(event->next, struct task, resume));
     rank_activate(task->rank);
     running_task = task;
     errno = task->saved_errno;
