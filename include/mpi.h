@@ -388,6 +388,11 @@ typedef MPI_Session_errhandler_function MPI_Session_errhandler_fn;
 #define MPI_WIN_DUP_FN ((MPI_Win_copy_attr_function *)1)
 #define MPI_WIN_NULL_DELETE_FN ((MPI_Win_delete_attr_function *)0)
 
+/* Removed from the standard in version 3.0, but kept by SimGrid and MPICH. The ABI leaves these two values free. */
+typedef MPI_Comm_errhandler_function MPI_Handler_function;
+#define MPI_LB ((MPI_Datatype)0x204)
+#define MPI_UB ((MPI_Datatype)0x205)
+
 #include "mpi_functions.h"
 
 #ifdef __cplusplus

@@ -1,9 +1,13 @@
-add_library(tool INTERFACE)
-target_include_directories(tool INTERFACE ${CMAKE_CURRENT_SOURCE_DIR} ${ELF_INCLUDE_DIR})
-target_link_libraries(tool INTERFACE base)
+add_library(tool STATIC common/installation.c)
+target_include_directories(tool PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${ELF_INCLUDE_DIR})
+target_link_libraries(tool PUBLIC base)
 
 add_executable(smpirun smpirun/main.c smpirun/program.c)
 target_link_libraries(smpirun PRIVATE tool ${ELF_LIBRARY})
+
+add_executable(describe describe/main.c)
+target_link_libraries(describe PRIVATE rankfold sanitizers)
+set_target_properties(describe PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${RANKFOLD_LIBEXEC_DIR})
 
 add_executable(rewrite smpicc/rewrite/main.c smpicc/rewrite/tokens.c smpicc/rewrite/uses.c)
 target_include_directories(rewrite SYSTEM PRIVATE ${CLANG_INCLUDE_DIR})

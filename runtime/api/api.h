@@ -25,6 +25,7 @@ struct result {
 
 /* For the `with` column of the table. */
 enum { AMONG_ALL, AMONG_NEIGHBOURS };
+enum { BOUND_LOWER, BOUND_UPPER, BOUND_EXTENT };
 enum { SET_UNION, SET_INTERSECTION, SET_DIFFERENCE };
 
 #include "api_functions.h"

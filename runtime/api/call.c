@@ -10,15 +10,16 @@ void call_enter_unusually(struct call *call, enum call_scope scope)
     struct rank *rank = running_rank;
     if (!rank)
         fatal(STATUS_MPI_ERROR, "%s was called outside any rank: link the executable itself with smpicc", call->name);
+    if (!running_task) {
+        thread_become_deputy();
+        call->is_from_thread = true;
+        rank = running_rank;
+    }
     const struct process *process = rank->process;
     if (scope != CALL_ANYTIME && process->state != WORLD_ACTIVE && !process->session_count)
         fatal(STATUS_MPI_ERROR, "rank %d: %s was called %s", rank->id, call->name,
               process->state == WORLD_UNSTARTED ? "before MPI_Init" : "after MPI_Finalize");
-    if (scope != CALL_COMMUNICATES)
-        return;
-    if (!running_task)
-        fatal(STATUS_MPI_ERROR, "rank %d: %s was called from a thread other than the main one", rank->id, call->name);
-    if (!rank->in_runtime)
+    if (scope == CALL_COMMUNICATES && !rank->in_runtime)
         call_suspend_program(call, rank);
 }
 

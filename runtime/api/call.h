@@ -3,6 +3,7 @@
 
 #include "mpi/process.h"
 #include "rank/compute.h"
+#include "rank/thread.h"
 
 enum call_scope { CALL_COMMUNICATES, CALL_LOCAL, CALL_ANYTIME };
 enum call_form { FORM_BLOCKING, FORM_NONBLOCKING, FORM_PERSISTENT };
@@ -10,7 +11,7 @@ enum call_form { FORM_BLOCKING, FORM_NONBLOCKING, FORM_PERSISTENT };
 struct call {
     const char *name;
     enum call_form form;
-    bool is_large;
+    bool is_large, is_from_thread;
     bool resumes_program; /* false for a local call, and for one made from a callback */
     int error;
     MPI_Request *request;
@@ -47,6 +48,8 @@ static inline int call_leave(struct call *call, int error)
         program_resume(running_rank);
     if (UNLIKELY(error != MPI_SUCCESS))
         call_raise(call, error);
+    if (UNLIKELY(call->is_from_thread))
+        thread_resign();
     return error;
 }
 

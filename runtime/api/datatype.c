@@ -124,7 +124,7 @@ static int create_from_blocks(struct call *call, const struct block_list *list, 
     struct recipe *recipe = publish(call, type, list->combiner, list->old, newtype);
     if (!recipe)
         return call->error;
-    if (!list->old && !type->has_explicit_bounds)
+    if (!list->old && !type->has_explicit_ub)
         type->extent = (int64_t)round_up(type->extent, type->alignment); /* as the compiler pads a struct */
     record_count(call, recipe, list->count);
     if (list->lengths.width)

@@ -77,7 +77,7 @@ int api_query_thread(struct call *call, int *provided)
 
 int api_is_thread_main(struct call *call, int *flag)
 {
-    return RETURN_INT(call, flag, running_task != NULL);
+    return RETURN_INT(call, flag, !thread_is_deputy);
 }
 
 int api_abort(struct call *call UNUSED, MPI_Comm comm UNUSED, int errorcode)

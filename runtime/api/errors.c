@@ -201,6 +201,8 @@ int api_remove_error(struct call *call, int is_class, int code)
     }
     added->class = 0;
     table->last_class = last_class;
+    while (table->added.count && !table->added.items[table->added.count - 1].class)
+        table->added.count--;
     return MPI_SUCCESS;
 }
 

@@ -4,11 +4,11 @@
 #include "model/network.h"
 #include "mpi/collective/collectives.h"
 #include "rank/loader.h"
+#include "rank/program.h"
 #include "rank/real.h"
 
 enum { WAITERS_SHOWN = 10 };
 
-typedef int main_function(int, char **, char **);
 EXPORT int __libc_start_main(main_function *main, int argc, char **argv, main_function *init, callback fini,
                              callback rtld_fini, void *stack_end);
 
@@ -84,6 +84,7 @@ static int simulate(int argc, char **argv, char **environment UNUSED)
 EXPORT int __libc_start_main(main_function *main, int argc, char **argv, main_function *init, callback fini,
                              callback rtld_fini, void *stack_end)
 {
+    program_announce_main(main);
     program_main = main;
     loader_take_constructors();
     return REAL(__libc_start_main)(simulate, argc, argv, init, fini, rtld_fini, stack_end);

@@ -116,7 +116,7 @@ int api_win_shared_query(struct call *call, MPI_Win win, int rank, MPI_Aint *siz
     const struct exposure *exposure = window_exposure(window, rank);
     bool is_reachable = window->flavor == MPI_WIN_FLAVOR_SHARED || rank == window->comm->rank;
     *size = is_reachable ? exposure->memory.bytes : 0;
-    *(void **)baseptr = is_reachable ? exposure->memory.start : NULL;
+    *(void **)baseptr = *size ? exposure->memory.start : NULL;
     return result_set(call, disp_unit, exposure->unit);
 }
 

@@ -26,22 +26,27 @@ static bool bounds_fit(struct bounds bounds)
 /* Bounds set by resizing are sticky: if any part has them, the other parts do not count. */
 static bool measure_bounds(struct datatype *type)
 {
-    struct bounds data = {0}, padded = {0}, explicit = {0};
+    struct bounds data = {0}, padded = {0}, lower = {0}, upper = {0};
     for (const struct part *part = type->parts; part < type->parts + type->part_count; part++) {
         const struct datatype *old = part->type;
         if (!part->repeats || !part->length)
             continue;
         if (old->size)
             bounds_add(&data, part, old->true_lb, old->true_ub);
-        if (old->size || old->has_explicit_bounds)
-            bounds_add(old->has_explicit_bounds ? &explicit : &padded, part, old->lb, (wide)old->lb + old->extent);
+        if (old->size || old->has_explicit_lb || old->has_explicit_ub)
+            bounds_add(&padded, part, old->lb, (wide)old->lb + old->extent);
+        if (old->has_explicit_lb)
+            bounds_add(&lower, part, old->lb, old->lb);
+        if (old->has_explicit_ub)
+            bounds_add(&upper, part, (wide)old->lb + old->extent, (wide)old->lb + old->extent);
     }
-    struct bounds outer = explicit.is_set ? explicit : padded;
+    struct bounds outer = {lower.is_set ? lower.low : padded.low, upper.is_set ? upper.high : padded.high, true};
     if (!bounds_fit(data) || !bounds_fit(outer))
         return false;
     type->true_lb = (int64_t)data.low;
     type->true_ub = (int64_t)data.high;
-    type->has_explicit_bounds = explicit.is_set;
+    type->has_explicit_lb = lower.is_set;
+    type->has_explicit_ub = upper.is_set;
     type->lb = (int64_t)outer.low;
     type->extent = (int64_t)(outer.high - outer.low);
     return true;
@@ -89,7 +94,7 @@ void datatype_resize(struct datatype *type, int64_t lb, int64_t extent)
 {
     type->lb = lb;
     type->extent = extent;
-    type->has_explicit_bounds = true;
+    type->has_explicit_lb = type->has_explicit_ub = true;
 }
 
 static void compile(struct datatype *type)

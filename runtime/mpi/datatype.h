@@ -65,7 +65,7 @@ struct datatype {
     int64_t size, extent;
     int64_t true_lb;
     bool is_dense; /* any number of elements is one run of bytes, from true_lb */
-    bool is_predefined, is_committed, has_explicit_bounds, is_compiled;
+    bool is_predefined, is_committed, has_explicit_lb, has_explicit_ub, is_compiled;
     int alignment;
     int64_t lb, true_ub;
     int64_t element_count, external_size;

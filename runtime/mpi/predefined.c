@@ -109,8 +109,19 @@ static void publish(struct datatype *type, MPI_Datatype handle, const char *name
     predefined_types[(uintptr_t)handle - (uintptr_t)MPI_DATATYPE_NULL] = type;
 }
 
+static void publish_marker(MPI_Datatype handle, const char *name)
+{
+    struct datatype *marker = datatype_create(NULL, 0);
+    marker->has_explicit_lb = handle == MPI_LB;
+    marker->has_explicit_ub = handle == MPI_UB;
+    datatype_commit(marker);
+    publish(marker, handle, name, FAMILY_OTHER, NUMBER_NONE);
+}
+
 void datatypes_init(void)
 {
+    publish_marker(NAMED(MPI_LB));
+    publish_marker(NAMED(MPI_UB));
     struct datatype *types = NEW_ARRAY(struct datatype, COUNT_OF(scalars));
     for (size_t i = 0; i < COUNT_OF(scalars); i++) {
         int size = scalars[i].size;

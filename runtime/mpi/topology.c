@@ -1,5 +1,7 @@
 #include "mpi/topology.h"
 
+#include <string.h>
+
 struct topology *topology_create(int kind, int first_count, const int *first, int second_count, const int *second)
 {
     size_t each = (kind == MPI_DIST_GRAPH ? 2 : 1) * sizeof(int);
@@ -88,24 +90,33 @@ static bool can_reach(int factor, int count, int product)
     return power >= product;
 }
 
-/* Tries every non-increasing factoring, and keeps the one whose largest and smallest factors are closest. */
+/* The largest and smallest factors are closer; or as close, and the small factors are larger. */
+static bool trial_is_better(const struct factoring *factoring)
+{
+    const int *trial = factoring->trial, *best = factoring->best;
+    int at = factoring->count - 1, gain = (best[0] - best[at]) - (trial[0] - trial[at]);
+    while (at > 0 && trial[at] == best[at])
+        at--;
+    return gain > 0 || (gain == 0 && trial[at] > best[at]);
+}
+
+/* Tries the non-increasing factorings. */
 static void search(struct factoring *factoring, int position, int remaining)
 {
-    int last = factoring->count - 1, spread = factoring->best[0] - factoring->best[last];
+    int last = factoring->count - 1;
     if (position > last) {
-        bool is_better = factoring->trial[0] - factoring->trial[last] < spread;
-        for (int i = 0; is_better && i <= last; i++)
-            factoring->best[i] = factoring->trial[i];
+        if (trial_is_better(factoring))
+            memcpy(factoring->best, factoring->trial, sizeof factoring->best);
         return;
     }
     VECTOR_EACH (divisor, &factoring->divisors) {
         if (*divisor > (position ? factoring->trial[position - 1] : remaining))
             break;
         factoring->trial[position] = *divisor;
-        /* The smallest factor would have to exceed this for a better spread. */
+        /* The smallest factor must reach this for the spread to be as good. */
         int floor = factoring->trial[0] - (factoring->best[0] - factoring->best[last]);
         if (remaining % *divisor == 0 && can_reach(*divisor, factoring->count - position, remaining) &&
-            (floor < 1 || !can_reach(floor + 1, last - position, remaining / *divisor + 1)))
+            (floor < 1 || !can_reach(floor, last - position, remaining / *divisor + 1)))
             search(factoring, position + 1, remaining / *divisor);
     }
 }

@@ -1,11 +1,11 @@
-/* A rank as a process: its exit, its threads, its process id and its host's name. */
+/* A rank as a process: its exit, its process id and its host's name. */
 #include "base/text.h"
 #include "rank/loader.h"
+#include "rank/rank.h"
 #include "rank/real.h"
-#include "rank/storage.h"
 
 #include <errno.h>
-#include <pthread.h>
+#include <netdb.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/utsname.h>
@@ -56,47 +56,6 @@ EXPORT int on_exit(void (*func)(int, void *), void *arg)
     return 0;
 }
 
-struct thread_start {
-    void *(*function)(void *);
-    void *argument;
-    struct rank *rank;
-};
-
-static void thread_ends(void *rank)
-{
-    __atomic_fetch_sub(&((struct rank *)rank)->thread_count, 1, __ATOMIC_RELAXED);
-}
-
-static void *thread_main(void *argument)
-{
-    struct thread_start start = *(struct thread_start *)argument;
-    free(argument);
-    running_rank = start.rank;
-    storage_enter_thread(start.rank);
-    void *result;
-    pthread_cleanup_push(thread_ends, start.rank);
-    result = start.function(start.argument);
-    pthread_cleanup_pop(true);
-    return result;
-}
-
-EXPORT int pthread_create(pthread_t *restrict newthread, const pthread_attr_t *restrict attr,
-                          void *(*start_routine)(void *), void *restrict arg)
-{
-    if (!running_rank)
-        return REAL(pthread_create)(newthread, attr, start_routine, arg);
-    struct thread_start *start = NEW(struct thread_start);
-    *start = (struct thread_start){start_routine, arg, running_rank};
-    running_rank->has_used_threads = true;
-    __atomic_fetch_add(&running_rank->thread_count, 1, __ATOMIC_RELAXED);
-    int error = REAL(pthread_create)(newthread, attr, thread_main, start);
-    if (error) {
-        thread_ends(running_rank);
-        free(start);
-    }
-    return error;
-}
-
 /* Rank 0 has the real id. The others have ids above any that Linux gives, and unlike those of a run beside this one. */
 static pid_t pid_of_rank(int id)
 {
@@ -131,4 +90,21 @@ EXPORT int uname(struct utsname *name)
     if (result == 0 && running_rank)
         snprintf(name->nodename, sizeof name->nodename, "%s", host_name(running_rank->host));
     return result;
+}
+
+/* A program that looks up the name that it was given means this machine. */
+static const char *real_host(const char *name)
+{
+    return name && running_rank && text_equal(name, host_name(running_rank->host)) ? "localhost" : name;
+}
+
+EXPORT struct hostent *gethostbyname(const char *name)
+{
+    return REAL(gethostbyname)(real_host(name));
+}
+
+EXPORT int getaddrinfo(const char *restrict name, const char *restrict service, const struct addrinfo *restrict req,
+                       struct addrinfo **restrict pai)
+{
+    return REAL(getaddrinfo)(real_host(name), service, req, pai);
 }

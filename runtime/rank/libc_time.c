@@ -17,7 +17,7 @@
 
 #define CALLER __builtin_return_address(0)
 
-static const double YIELD_SECONDS = 1e-6;
+static const double YIELD_SECONDS = 1e-6, LONGEST_REAL_SLEEP = 1e-3;
 
 static bool is_simulated(void)
 {
@@ -136,6 +136,12 @@ EXPORT int getrusage(__rusage_who_t who, struct rusage *usage)
 static int sleep_for(double seconds)
 {
     struct rank *rank = running_rank;
+    /* It may be waiting for its own threads, which run in real time. */
+    int64_t real_start = rank->thread_count ? real_nanoseconds(CLOCK_MONOTONIC) : 0;
+    if (real_start)
+        REAL(usleep)((useconds_t)(fmin(fmax(seconds, 0), LONGEST_REAL_SLEEP) * 1e6));
+    if (real_start && rank->burst_start)
+        rank->burst_start += real_nanoseconds(CLOCK_MONOTONIC) - GREATER(real_start, rank->burst_start);
     program_suspend(rank);
     rank_settle(rank);
     task_sleep(seconds);

@@ -183,12 +183,6 @@ static void destruct(const struct module *module)
         (*(void (**)(void))(at - sizeof at))();
 }
 
-void loader_construct_program(int argument_count, char **arguments)
-{
-    VECTOR_EACH (module, &program)
-        construct(*module, argument_count, arguments);
-}
-
 static int *user_count(struct module *module)
 {
     while (module->users.count <= (size_t)running_rank->id)
@@ -196,25 +190,58 @@ static int *user_count(struct module *module)
     return &module->users.items[running_rank->id];
 }
 
+/* Those of the first program if the handle is null. The caller frees the list. */
+static module_list private_modules_of(void *handle)
+{
+    if (!handle)
+        return (module_list){(struct module **)memory_duplicate((void *)program.items, program.count * sizeof(void *)),
+                             program.count, program.count};
+    module_list list = {0};
+    struct link_map *map;
+    struct module *module = dlinfo(handle, RTLD_DI_LINKMAP, (void *)&map) == 0 ? loader_module_at(map->l_ld) : NULL;
+    last_visit++;
+    if (module)
+        collect(module, &list);
+    return list;
+}
+
+void loader_construct_program(int argument_count, char **arguments)
+{
+    module_list own = private_modules_of(running_rank->command->handle);
+    VECTOR_EACH (module, &own)
+        if ((*module)->is_permanent || (*user_count(*module))++ == 0)
+            construct(*module, argument_count, arguments);
+    free((void *)own.items);
+}
+
 void loader_destruct_all(void)
 {
     for (size_t i = plugins.count; i-- > 0;)
         if (*user_count(plugins.items[i]))
             destruct(plugins.items[i]);
-    for (size_t i = program.count; i-- > 0;)
-        destruct(program.items[i]);
+    module_list own = private_modules_of(running_rank->command->handle);
+    for (size_t i = own.count; i-- > 0;)
+        if (own.items[i]->is_permanent)
+            destruct(own.items[i]);
+    free((void *)own.items);
 }
 
-/* The caller frees the list. */
-static module_list private_modules_of(void *handle)
+void *loader_load(const char *path, int mode)
 {
-    module_list list = {0};
-    struct link_map *map;
-    struct module *module = dlinfo(handle, RTLD_DI_LINKMAP, &map) == 0 ? loader_module_at(map->l_ld) : NULL;
+    /* Other ranks may still use the module, and its storage is never taken back. */
+    void *handle = REAL(dlopen)(path, mode | RTLD_NODELETE);
+    if (!handle)
+        return NULL;
+    adopt_new_modules();
     last_visit++;
-    if (module)
-        collect(module, &list);
-    return list;
+    VECTOR_EACH (module, &program)
+        (*module)->visit = last_visit;
+    VECTOR_EACH (module, &plugins)
+        (*module)->visit = last_visit;
+    VECTOR_EACH (module, &waiting)
+        collect(*module, &plugins);
+    waiting.count = 0;
+    return handle;
 }
 
 /* The real dlopen() takes us for its caller, so it would miss the true caller's RUNPATH and $ORIGIN. */
@@ -250,20 +277,10 @@ EXPORT void *dlopen(const char *file, int mode)
         return REAL(dlopen)(file, mode);
     const struct module *caller = loader_module_at(__builtin_return_address(0));
     char *path = locate_for(caller && !is_tool(caller) ? caller : modules.items[0], file);
-    /* Other ranks may still use the module, and its storage is never taken back. */
-    void *handle = REAL(dlopen)(path, mode | RTLD_NODELETE);
+    void *handle = loader_load(path, mode);
     free(path);
     if (!handle)
         return NULL;
-    adopt_new_modules();
-    last_visit++;
-    size_t known = plugins.count;
-    for (size_t i = 0; i < program.count + known; i++)
-        (i < known ? plugins.items[i] : program.items[i - known])->visit = last_visit;
-    VECTOR_EACH (module, &waiting)
-        collect(*module, &plugins);
-    waiting.count = 0;
-
     module_list needed = private_modules_of(handle);
     const struct command *command = running_rank->command;
     VECTOR_EACH (module, &needed)

@@ -11,6 +11,9 @@ void loader_take_constructors(void);
 void loader_start(void);
 bool loader_wants_executable_stack(void);
 
+/* Like dlopen(), but runs no constructor. */
+void *loader_load(const char *path, int mode);
+
 /* For the running rank. */
 void loader_construct_program(int argument_count, char **arguments);
 void loader_destruct_all(void);

@@ -9,6 +9,7 @@
 #include "rank/progress.h"
 #include "rank/real.h"
 #include "rank/storage.h"
+#include "rank/thread.h"
 
 #include <pthread.h>
 #include <string.h>
@@ -45,6 +46,11 @@ void rank_activate(struct rank *rank)
     libc_state_switch(active, rank);
     storage_switch(rank);
     active = rank;
+}
+
+struct rank *rank_last_active(void)
+{
+    return active;
 }
 
 /* getopt() and strtok() write to the arguments, so each rank has its own. */
@@ -137,7 +143,7 @@ void rank_exit(int status, bool run_handlers)
     }
     if (process_is_forked)
         REAL(exit)(status);
-    if (!running_task || running_task != &rank->main) /* its other threads cannot be stopped */
+    if (running_task != &rank->main || thread_is_deputy) /* its other threads cannot be stopped */
         fatal(status & 0xff ? status & 0xff : STATUS_FAILURE, "rank %d exited with status %d outside its main thread",
               rank->id, status);
     if (!rank->in_runtime)

@@ -4,9 +4,12 @@
 #include "platform/platform.h"
 #include "rank/task.h"
 
+typedef int main_function(int, char **, char **);
+
 /* What a rank was started with. */
 struct command {
-    int (*main)(int, char **, char **);
+    main_function *main;
+    void *handle; /* from dlopen(), if it is not the first program of the run */
     int argument_count;
     char **arguments;
     const char *directory; /* null for that of the run */
@@ -29,6 +32,7 @@ struct rank {
 
     bool is_exiting, has_exited, has_used_threads;
     int thread_count; /* besides the main one */
+    struct threads *threads;
     struct rank_streams *streams;
     struct exit_handler *exit_handlers;
     const struct command *command;
@@ -52,6 +56,7 @@ struct rank *rank_by_id(int id);
 
 /* Makes the process's memory and libc state those of `rank`. Each switch to one of its tasks does so. */
 void rank_activate(struct rank *rank);
+struct rank *rank_last_active(void);
 
 /* Runs the program as the options say, and returns the exit status of the run. */
 int ranks_run(const struct command *command, const struct rank_hooks *hooks, bool announce);

@@ -3,7 +3,7 @@
 #include "rank/crash.h"
 #include "rank/output.h"
 #include "rank/progress.h"
-#include "rank/rank.h"
+#include "rank/thread.h"
 
 #include <errno.h>
 
@@ -118,6 +118,10 @@ static void before_switch(struct task *task)
 
 void task_block(void)
 {
+    if (UNLIKELY(thread_is_deputy)) {
+        thread_block_main_task();
+        return;
+    }
     struct task *task = running_task;
     before_switch(task);
     void *fake_stack = NULL;

@@ -173,7 +173,7 @@ class Entry(NamedTuple):
 
 
 def entries_of(row: Row) -> list[Entry]:
-    has_twin = any(kind.usual != kind.large for _, kind in row.parameters)
+    has_twin = "twinless" not in row.options and any(kind.usual != kind.large for _, kind in row.parameters)
     return [Entry(row, form, is_large) for form in FORMS[row.options.get("forms", "")]
             for is_large in ([False, True] if has_twin else [False])]
 

@@ -130,16 +130,3 @@ const char *temporary_path(const char *name)
     }
     return text_format("%s/%d-%s", temporary_folder, count++, name);
 }
-
-const char *installed_path(const char *relative)
-{
-    static char *prefix;
-    if (!prefix) {
-        prefix = realpath("/proc/self/exe", NULL);
-        if (!prefix)
-            fatal(STATUS_FAILURE, "cannot find where smpicc is installed: %s", strerror(errno));
-        for (int level = 0; level < 2; level++) /* PREFIX/bin/smpicc */
-            prefix[text_base_name(prefix) - prefix - 1] = '\0';
-    }
-    return text_format("%s/%s", prefix, relative);
-}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/memory.h"
+#include "common/installation.h"
 
 #include <sys/types.h>
 
@@ -25,5 +26,3 @@ void command_print(const struct command *command);
 
 /* A new name in a private folder, which goes when smpicc ends. */
 const char *temporary_path(const char *name);
-/* A file of this installation, given relative to its prefix. */
-const char *installed_path(const char *relative);

@@ -1,13 +1,25 @@
 /* smpirun: turns its flags into options in the environment, then becomes the program. */
 #include "base/options.h"
 #include "base/text.h"
+#include "common/installation.h"
 #include "smpirun/program.h"
 
 #include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
-enum action { SET_VALUE, SET_FIXED, SET_WRAPPER, IGNORE, IGNORE_VALUE, REFUSE, SHOW_HELP, SHOW_OPTIONS, SHOW_VERSION };
+enum action {
+    SET_VALUE,
+    SET_FIXED,
+    SET_WRAPPER,
+    IGNORE,
+    IGNORE_VALUE,
+    REFUSE,
+    SHOW_HELP,
+    SHOW_OPTIONS,
+    SHOW_ALGORITHMS,
+    SHOW_VERSION
+};
 
 static const struct flag {
     const char *names; /* each is also taken with two dashes */
@@ -30,6 +42,7 @@ static const struct flag {
     {"-tmpdir -trace-file -trace-comment -trace-comment-file", .action = IGNORE_VALUE},
     {"-trace -trace-ti -replay -bandwidth -latency", .action = REFUSE},
     {"-help-cfg", SHOW_OPTIONS, .help = "list the options for --cfg"},
+    {"-help-coll", SHOW_ALGORITHMS, .help = "list the collective algorithms"},
     {"-version -v -git-version", SHOW_VERSION, .help = "print the version"},
     {"-help -h", SHOW_HELP, .help = "print this text"},
 };
@@ -128,6 +141,9 @@ static void take_flag(char ***next)
     case SHOW_OPTIONS:
         options_print(stdout);
         exit(0);
+    case SHOW_ALGORITHMS:
+        execle(installed_path("libexec/rankfold/describe"), "describe", NULL, (char *[]){NULL});
+        fatal(STATUS_FAILURE, "cannot list the algorithms: %s", strerror(errno));
     case SHOW_VERSION:
         puts("Rankfold " RANKFOLD_VERSION);
         exit(0);

@@ -3,11 +3,8 @@
 
 #include "mpi/collective/schedule.h"
 
-#include <stdio.h>
-
 /* Checks the options' names of algorithms. */
 void collectives_init(void);
-void collectives_print_algorithms(FILE *stream);
 
 collective_function collective_barrier, collective_bcast, collective_gather, collective_gatherv, collective_scatter,
     collective_scatterv, collective_allgather, collective_allgatherv, collective_alltoall, collective_alltoallv,

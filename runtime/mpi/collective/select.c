@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "mpi/collective/algorithms.h"
 
+#include <stdio.h>
 #include <string.h>
 
 static const struct algorithm *const lists[COLLECTIVE_COUNT] = {
@@ -161,7 +162,8 @@ void collectives_init(void)
     }
 }
 
-void collectives_print_algorithms(FILE *stream)
+EXPORT void __rankfold_print_algorithms(FILE *stream);
+EXPORT void __rankfold_print_algorithms(FILE *stream)
 {
     fputs("| Option | Algorithms |\n|---|---|\n", stream);
     for (int collective = 0; collective < COLLECTIVE_COUNT; collective++) {
