@@ -94,6 +94,7 @@ bool arg_op(struct call *call, MPI_Op handle, const struct datatype *type, bool 
     if (!found)
         return refuse_handle(call, HANDLE_OP, handle);
     *op = *found;
+    op->type = type->object.handle;
     const char *type_name = type->basic && type->basic->object.name ? type->basic->object.name : "a mix of types";
     return CHECK(call, is_one_sided || op->code < OP_REPLACE, MPI_ERR_OP,
                  "MPI_REPLACE and MPI_NO_OP are for one-sided calls only") &&

@@ -111,7 +111,7 @@ int api_op_create(struct call *call, callback user_fn, int commute, MPI_Op *op)
 {
     if (!ARG_POINTER(call, user_fn) || !ARG_POINTER(call, op))
         return call->error;
-    struct op made = {OP_USER, commute != 0, call->is_large, (MPI_User_function *)user_fn};
+    struct op made = {OP_USER, commute != 0, call->is_large, (MPI_User_function *)user_fn, NULL};
     *op = handle_create(HANDLE_OP, memory_duplicate(&made, sizeof made));
     return MPI_SUCCESS;
 }

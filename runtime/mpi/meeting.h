@@ -9,9 +9,11 @@
  */
 void **meeting_attend(uint64_t key, int attendees);
 
+/* The two are mixed unequally, so that swapping them gives another key. */
 static inline uint64_t meeting_key(uint64_t key, uint64_t detail)
 {
-    return hash_mix(key ^ hash_mix(detail + 1));
+    uint64_t mixed = hash_mix(key + 1);
+    return hash_mix((mixed ^ mixed >> 29) + detail);
 }
 
 uint64_t meeting_key_of_text(const char *text);

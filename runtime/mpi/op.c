@@ -84,7 +84,7 @@ static void combine_predefined(const struct op *op, struct buffer left, struct b
 
 static void call_user(const struct op *op, struct buffer left, struct buffer right)
 {
-    MPI_Datatype handle = right.type->object.handle;
+    MPI_Datatype handle = op->type;
     if (op->takes_large_count) {
         ((MPI_User_function_c *)(void (*)(void))op->function)(left.address, right.address, &(MPI_Count){right.count},
                                                               &handle);

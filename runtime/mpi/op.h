@@ -26,6 +26,7 @@ struct op {
     enum op_code code;
     bool is_commutative, takes_large_count;
     MPI_User_function *function;
+    MPI_Datatype type; /* the caller's own handle, for the function: a buffer's type may be another rank's */
 };
 
 /* Null if the handle is neither predefined nor live. */

@@ -122,6 +122,8 @@ int placement_load(void)
     int64_t ranks = options.ranks ? options.ranks : slots;
     if (ranks > MOST_RANKS)
         fatal(STATUS_BAD_INPUT, "%lld ranks are too many: the limit is %d", (long long)ranks, MOST_RANKS);
+    if (!options.platform_path && !options.hostfile_path)
+        slots = (ranks / BUILTIN_CORES + 1) * BUILTIN_CORES; /* it grows, so there is always room to spawn */
     universe_size = (int)LESSER(GREATER(slots, ranks), MOST_RANKS);
     return (int)ranks;
 }

@@ -22,7 +22,7 @@ static void doubling(struct schedule *plan, const struct operands *operands)
     doubling_pattern(plan, &operands->receive, 0, true);
 }
 
-/* Bruck et al., IEEE TPDS 8(11), 1997: ceil(log2 P) rounds for any P. */
+/* Bruck's: ceil(log2 P) rounds for any P. */
 static void bruck(struct schedule *plan, const struct operands *operands)
 {
     for (int distance = 1; distance < plan->size; distance *= 2)
@@ -53,7 +53,7 @@ static void ring(struct schedule *plan, const struct operands *operands)
     ring_pattern(plan, &operands->receive, plan->rank);
 }
 
-/* Chen et al., HPC Asia 2005: P / 2 rounds, to each neighbour in turn, passing on the pair of blocks last received. */
+/* P / 2 rounds, to each neighbour in turn, passing on the pair of blocks last received. */
 static void neighbour_exchange(struct schedule *plan, const struct operands *operands)
 {
     if (plan->size % 2) {

@@ -49,7 +49,7 @@ static void batches_with_self(struct schedule *plan, const struct operands *oper
     batches_from(plan, operands, 0);
 }
 
-/* Bruck et al., IEEE TPDS 8(11), 1997: in round d go the blocks whose distance has bit d. */
+/* Bruck's: in round d go the blocks whose distance has bit d. */
 static void bruck(struct schedule *plan, const struct operands *operands)
 {
     for (int bit = 1; bit < plan->size; bit *= 2) {

@@ -102,7 +102,7 @@ static void pipeline(struct schedule *plan, const struct operands *operands)
     int kibibytes = plan->size < 1.6134e-6 * bytes + 2.1102   ? 128
                     : plan->size < 2.3679e-6 * bytes + 1.1787 ? 64
                     : plan->size < 3.2118e-6 * bytes + 8.7936 ? 16
-                                                              : 8;
+                                                              : 128;
     struct tree tree = tree_chains(plan, operands->root, 1);
     spread(plan, &tree, size_of(operands), kibibytes << 10, 2);
 }
@@ -112,7 +112,7 @@ static void split_binary(struct schedule *plan, const struct operands *operands)
 {
     int64_t half = divide_up(size_of(operands), 2), segment_bytes = size_of(operands) < 370728 ? 1024 : SEGMENT_BYTES;
     if (half < segment_bytes) {
-        pipeline(plan, operands);
+        flat(plan, operands);
         return;
     }
     struct tree tree = tree_binary(plan, operands->root);

@@ -50,14 +50,20 @@ static void gather_one_by_one(struct schedule *plan, const struct operands *oper
     gather_directly(plan, operands, plan->rank == operands->root, POST_BLOCKING);
 }
 
+static int subtree_size(const struct schedule *plan, int rank, int root)
+{
+    int node = (rank - root + plan->size) % plan->size;
+    return LESSER(node & -node, plan->size - node);
+}
+
 static void gather_binomial_pattern(struct schedule *plan, const struct operands *operands)
 {
     struct tree tree = tree_knomial(plan, operands->root, 2);
     for (int i = 0; i < tree.child_count; i++)
         schedule_receive(plan, tree.children[i]);
-    int node = schedule_peer(plan, -operands->root);
     if (tree.parent >= 0)
-        schedule_send(plan, LESSER(node & -node, plan->size - node) * buffer_bytes(operands->send.first), tree.parent);
+        schedule_send(plan, subtree_size(plan, plan->rank, operands->root) * buffer_bytes(operands->send.first),
+                      tree.parent);
 }
 
 static void gather_binomial(struct schedule *plan, const struct operands *operands)
@@ -124,10 +130,15 @@ static void scatter_one_by_one(struct schedule *plan, const struct operands *ope
     scatter_directly(plan, operands, plan->rank == operands->root, POST_BLOCKING);
 }
 
+/* The nearest child is served first. */
 static void scatter_down_tree(struct schedule *plan, const struct operands *operands)
 {
     int64_t bytes = buffer_bytes(operands->receive.first);
-    scatter_binomial_pattern(plan, bytes, bytes * plan->size, operands->root);
+    struct tree tree = tree_knomial(plan, operands->root, 2);
+    if (tree.parent >= 0)
+        schedule_receive(plan, tree.parent);
+    for (int i = 0; i < tree.child_count; i++)
+        schedule_send(plan, subtree_size(plan, tree.children[i], operands->root) * bytes, tree.children[i]);
 }
 
 static void scatter_binomial(struct schedule *plan, const struct operands *operands)

@@ -131,9 +131,13 @@ static void climb_unordered(struct schedule *plan, const struct operands *operan
         binomial(plan, operands);
 }
 
+/* Open MPI's fitted rule cuts a vector of middling size into segments. */
 static void ompi_binomial(struct schedule *plan, const struct operands *operands)
 {
-    climb_unordered(plan, operands, &(struct climb){tree_knomial(plan, operands->root, 2), .window = 2});
+    double kibibytes = (double)size_of(operands) / 1024;
+    bool is_cut = kibibytes >= (plan->size < 8 ? 20 : 2) && plan->size > 0.6016 * kibibytes + 1.3496;
+    climb_unordered(plan, operands,
+                    &(struct climb){tree_knomial(plan, operands->root, 2), is_cut ? 1024 : 0, .window = 2});
 }
 
 static void knomial(struct schedule *plan, const struct operands *operands)

@@ -112,7 +112,22 @@ static void halving(struct schedule *plan, const struct operands *operands)
     assemble(plan, operands, fold_halving, halving_exchanges);
 }
 
-/* Träff, Euro PVM/MPI 2005: nearest partners first, which keeps the order but leaves the blocks bit-reversed. */
+/* Returns the member whose blocks it is left with. */
+static int halve_nearest_first(struct schedule *plan, const struct operands *operands,
+                               const struct butterfly *butterfly)
+{
+    int first = 0;
+    for (int distance = 1, count = butterfly->size / 2; count; distance *= 2, count /= 2) {
+        bool keeps_upper = butterfly->rank & distance;
+        int peer = butterfly_peer(butterfly, butterfly->rank ^ distance);
+        schedule_exchange(plan, members_bytes(plan, operands, butterfly, keeps_upper ? first : first + count, count),
+                          peer, peer);
+        first += keeps_upper ? count : 0;
+    }
+    return first;
+}
+
+/* Nearest partners first, which keeps the order but leaves the blocks bit-reversed. */
 static void butterfly_exchanges(struct schedule *plan, const struct operands *operands)
 {
     struct butterfly butterfly = butterfly_begin(plan, buffer_bytes(operands->send.first), false);
@@ -123,7 +138,7 @@ static void butterfly_exchanges(struct schedule *plan, const struct operands *op
         schedule_receive(plan, butterfly_peer(&butterfly, holder));
         return;
     }
-    int held = halving_scatter(plan, &butterfly, operands->send.first).first, peer = butterfly_peer(&butterfly, held);
+    int held = halve_nearest_first(plan, operands, &butterfly), peer = butterfly_peer(&butterfly, held);
     if (held < butterfly.extra)
         schedule_send(plan, bytes_of(plan, operands, peer - 1, 1), peer - 1);
     if (peer != plan->rank)
@@ -140,7 +155,7 @@ static void permuted_exchanges(struct schedule *plan, const struct operands *ope
 {
     struct butterfly butterfly = butterfly_begin(plan, buffer_bytes(operands->send.first), false);
     if (butterfly.rank >= 0)
-        halving_scatter(plan, &butterfly, operands->send.first);
+        halve_nearest_first(plan, operands, &butterfly);
     butterfly_end(plan, &butterfly, bytes_of(plan, operands, plan->rank & ~1, 1));
 }
 

@@ -1,0 +1,122 @@
+#include "support/workspace.h"
+
+using Smpicc = Workspace;
+
+TEST_F(Smpicc, DiagnosticsAreThoseOfTheOriginal)
+{
+    write("warns.c", "int table[4];\nstatic int unused;\nint get(int i)\n{\n    int late;\n    if (i) late = i;\n    "
+                     "return table[9] + (table[0] == 1u) + late;\n}\n");
+    write("fails.c", "int total;\nvoid add(void) { total += missing; }\n");
+    for (const std::string compiler : {"gcc", "clang-19"}) {
+        for (const char *file : {"warns.c", "fails.c"}) {
+            const std::string arguments = std::string(" -O2 -Wall -Wextra -c ") + file;
+            const Result plain = run(compiler + arguments),
+                         wrapped = run(std::string("SMPI_CC=").append(compiler).append(" smpicc").append(arguments));
+            EXPECT_TRUE(has(wrapped.err, file));
+            EXPECT_EQ(wrapped.err, plain.err);
+            EXPECT_EQ(wrapped.status, plain.status);
+        }
+    }
+    EXPECT_NE(run("test -e fails.o").status, 0);
+}
+
+TEST_F(Smpicc, LineNumbersSurviveTheRewrite)
+{
+    write("a b.c", "int total;\n\nint add(int amount)\n{\n    return total += amount;\n}\n");
+    EXPECT_TRUE(has(succeed("smpicc -g -c 'a b.c' && nm -u 'a b.o'"), "__rankfold_shifts"));
+    EXPECT_TRUE(has(succeed("addr2line -e 'a b.o' 0x10"), "/a b.c:5"));
+}
+
+TEST_F(Smpicc, TakesTheCompilersModes)
+{
+    write("one.c", "#include \"own.h\"\n#include <mpi.h>\nint shared = VALUE;\nint get(void) { return shared; }\n");
+    write("two.c", "int get(void);\nint main(void) { return get() - 3; }\n");
+    write("own.h", "#define VALUE 3\n");
+    write("flags", "-c 'one.c'\r\ntwo.c");
+    EXPECT_TRUE(has(succeed("smpicc -E one.c"), "int shared = 3;\nint get(void) { return shared; }"));
+    EXPECT_TRUE(has(succeed("smpicc -MMD -std=c89 -pedantic -Werror @flags && cat one.d"), "one.o: one.c own.h"));
+    EXPECT_TRUE(has(succeed("smpicc -MD one.c -x c - -o app <two.c && ./app && cat app.d"), "app:"));
+    EXPECT_TRUE(has(succeed("smpicc one.o two.o && ./a.out && smpicc -show -O1 'x y.c'"), "cc -O1 \"x y.c\" -I"));
+    EXPECT_TRUE(failsWith(run("smpicc -static one.o two.o"), 1, "-static is not possible"));
+    EXPECT_TRUE(failsWith(run("SMPI_CC=absent smpicc one.c"), 1, "cannot run 'absent'"));
+    EXPECT_EQ(succeed("mkdir t; TMPDIR=t smpicc one.c two.c; ls t"), "");
+}
+
+class Smpirun : public Workspace
+{
+  protected:
+    Smpirun()
+    {
+        build("process");
+        write("p.xml",
+              platformOf(R"(<cluster id="c" prefix="n" suffix="" radical="0-11" speed="1Gf" bw="1GBps" lat="1us"/>)"));
+    }
+};
+
+TEST_F(Smpirun, ArgumentsReachTheProgramUntouched)
+{
+    const Result result =
+        run("smpirun -n 2 --log=root.thres:critical" + noCompute + "process echo 'a b' '' -np --cfg=x");
+    EXPECT_EQ(result.out, "[a b][][-np][--cfg=x]");
+    EXPECT_EQ(result.err, "smpirun: simulated time 0.000000000 s\n");
+}
+
+TEST_F(Smpirun, AProgramRunsAloneAsOneRank)
+{
+    const Result result = run("./process hosts");
+    EXPECT_EQ(result.out + result.err, "node0\n");
+}
+
+TEST_F(Smpirun, HostfilesInEverySpelling)
+{
+    for (const char *text :
+         {"n3\nn3\nn10\n", "n3:2\nn10:1", "\xEF\xBB\xBF# hosts\r\n\r\n N3 slots = 2 max_slots=8 # two\r\nn10\r\n"}) {
+        write("hosts", text);
+        EXPECT_EQ(succeed("smpirun -platform p.xml -hostfile hosts ./process hosts"), "n3\nn3\nn10\n") << text;
+    }
+    EXPECT_EQ(succeed("smpirun -np 4 -platform p.xml -machinefile hosts ./process hosts"), "n3\nn3\nn10\nn3\n");
+    EXPECT_EQ(succeed("smpirun -np 3 -platform p.xml ./process hosts"), "n0\nn1\nn2\n");
+    EXPECT_EQ(succeed("smpirun -np 65 ./process hosts | uniq"), "node0\nnode1\n");
+}
+
+TEST_F(Smpirun, BadInputIsNamed)
+{
+    write("unknown", "n1\n\nm7:2\n");
+    write("slots", "n1 slots=many\n");
+    write("secret", "<host id='x' speed='1f'/>");
+    write("entity.xml", "<!DOCTYPE platform [<!ENTITY e SYSTEM 'secret'>]>\n<platform><zone id='z' "
+                        "routing='Full'>&e;</zone></platform>");
+    const std::pair<const char *, const char *> faults[] = {
+        {"-platfrom p.xml ./process", "unknown flag '-platfrom'; did you mean '-platform'?"},
+        {"--cfg=smpi/host-sped:1Gf ./process", "did you mean 'smpi/host-speed'?"},
+        {"--cfg=smpi/bcast:binomal_tree ./process", "did you mean 'binomial_tree'?"},
+        {"--cfg=network/model:IB ./process", "expected one of: SMPI CM02 LV08 raw"},
+        {"--cfg=tracing:yes ./process", "'tracing:yes' is not supported"},
+        {"-np four ./process", "bad value 'four'"},
+        {"-np 2", "no program was given"},
+        {"./absent", "cannot run './absent'"},
+        {"true", "was not linked by Rankfold's smpicc"},
+        {"-platform absent.xml ./process", "absent.xml: cannot read the platform"},
+        {"-platform p.xml -hostfile unknown ./process", "unknown:3: unknown host 'm7'"},
+        {"-hostfile slots ./process", "slots:1: bad number of slots 'many'"},
+        {"-platform entity.xml ./process", "entity.xml:2: external entities are never loaded"},
+    };
+    for (const auto &[arguments, message] : faults)
+        EXPECT_TRUE(failsWith(run(std::string("smpirun ") + arguments), 2, message));
+}
+
+using Docs = Workspace;
+
+TEST_F(Docs, ListTheOptionsAndAlgorithmsThatExist)
+{
+    EXPECT_TRUE(has(succeed("cat " SOURCE_DIR "/docs/options.md"), succeed("smpirun --help-cfg")));
+    EXPECT_TRUE(has(succeed("cat " SOURCE_DIR "/docs/mpi.md"), succeed("smpirun --help-coll")));
+}
+
+TEST_F(Docs, TheExampleConservesHeat)
+{
+    const std::string command =
+        "smpicc -O2 " SOURCE_DIR "/examples/heat.c -o heat && smpirun -np 16 -platform " SOURCE_DIR
+        "/examples/fat-tree.xml ./heat";
+    EXPECT_TRUE(has(succeed(command), "total heat 1000.000000"));
+}
