@@ -22,6 +22,6 @@ add_dependencies(product_tests smpicc smpirun describe)
 
 foreach(tests unit_tests product_tests)
     set_target_properties(${tests} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-    gtest_discover_tests(${tests} NO_PRETTY_VALUES PROPERTIES TIMEOUT 300
+    gtest_discover_tests(${tests} NO_PRETTY_VALUES PROPERTIES TIMEOUT 240
                          ENVIRONMENT LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/leaks.txt:print_suppressions=0)
 endforeach()

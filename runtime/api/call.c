@@ -32,17 +32,23 @@ static struct object *default_subject(void)
                : &process_world()->object;
 }
 
+static struct errhandler *choose_errhandler(struct call *call)
+{
+    if (!call->errhandler) {
+        const struct object *subject = call->subject ? call->subject : default_subject();
+        call->errhandler = errhandler_retain(subject->errhandler);
+        call->subject_handle = subject->handle;
+    }
+    return call->errhandler;
+}
+
 int call_fail(struct call *call, int error, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(cause, sizeof cause, format, arguments);
     va_end(arguments);
-    if (!call->errhandler) {
-        const struct object *subject = call->subject ? call->subject : default_subject();
-        call->errhandler = errhandler_retain(subject->errhandler);
-        call->subject_handle = subject->handle;
-    }
+    choose_errhandler(call);
     call->error = error;
     return error;
 }
@@ -59,7 +65,7 @@ void call_raise(struct call *call, int error)
 {
     if (!call->errhandler)
         call_pass_on(call, error);
-    struct errhandler *errhandler = call->errhandler;
+    struct errhandler *errhandler = choose_errhandler(call);
     if (errhandler->function) {
         errhandler->function((void *)&call->subject_handle, &error);
     } else if (errhandler->handle != MPI_ERRORS_RETURN) {

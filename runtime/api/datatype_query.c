@@ -154,8 +154,9 @@ int api_type_create_f90_real(struct call *call, int combiner, int p, int r, MPI_
                  {18, 4931, MPI_LONG_DOUBLE, MPI_C_LONG_DOUBLE_COMPLEX},
                  {33, 4931, MPI_REAL16, MPI_COMPLEX32}};
     MPI_Datatype like = NULL;
-    for (size_t i = COUNT_OF(kinds); i-- > 0 && p <= kinds[i].precision && r <= kinds[i].range;)
-        like = combiner == MPI_COMBINER_F90_REAL ? kinds[i].real : kinds[i].complex;
+    for (size_t i = 0; i < COUNT_OF(kinds) && !like; i++)
+        if (p <= kinds[i].precision && r <= kinds[i].range)
+            like = combiner == MPI_COMBINER_F90_REAL ? kinds[i].real : kinds[i].complex;
     return fortran_type(call, combiner, p == MPI_UNDEFINED && r == MPI_UNDEFINED ? NULL : like, (int[]){p, r}, 2,
                         newtype);
 }

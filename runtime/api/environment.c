@@ -95,10 +95,8 @@ double api_wtime(void)
 {
     struct rank *rank = running_rank;
     if (!is_in_program())
-        return engine_now + (rank ? rank->owed_seconds : 0);
+        return rank ? rank_date(rank) : engine_now;
     program_suspend(rank);
-    if (rank_should_settle(rank))
-        rank_settle(rank);
     double date = rank_read_clock(rank) + (rank->is_timed ? 0 : rank->untimed_seconds);
     program_resume(rank);
     return date;

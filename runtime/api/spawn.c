@@ -39,6 +39,17 @@ static bool arg_program(struct call *call, const char *command, char **arguments
     return true;
 }
 
+static void forget_commands(struct command *commands, int count)
+{
+    for (struct command *command = commands; command < commands + count; command++) {
+        for (int i = 0; i < command->argument_count; i++)
+            free(command->arguments[i]);
+        free((void *)command->arguments);
+        free((void *)command->directory);
+    }
+    free(commands);
+}
+
 /* Returns the context between the parents and the children, or null. */
 static struct context *start_children(struct call *call, const struct comm *parents, struct given_programs given)
 {
@@ -49,7 +60,7 @@ static struct context *start_children(struct call *call, const struct comm *pare
     for (int i = 0; i < given.count; i++) {
         if (!arg_program(call, given.commands[i], given.arguments ? given.arguments[i] : NULL, given.sizes[i],
                          given.infos[i], &commands[i])) {
-            free(commands);
+            forget_commands(commands, given.count);
             return NULL;
         }
     }

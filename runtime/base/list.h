@@ -32,6 +32,8 @@ static inline void list_remove(struct list *node)
 }
 
 /* The body may remove `node`, but no other. */
+// NOLINTBEGIN(bugprone-macro-parentheses): it declares a variable
 #define LIST_EACH(node, head)                                                                                          \
     for (struct list *node = (head)->next, *node##_after = (node)->next; (node) != (head);                             \
          (node) = node##_after, node##_after = (node)->next)
+// NOLINTEND(bugprone-macro-parentheses)

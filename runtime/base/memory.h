@@ -38,6 +38,8 @@ size_t memory_page_size(void);
     } while (0)
 
 /* `item` points at each element in turn. The vector must not grow meanwhile. */
+// NOLINTBEGIN(bugprone-macro-parentheses): it declares a variable
 #define VECTOR_EACH(item, vector)                                                                                      \
     for (__typeof__((vector)->items + 0) item = (vector)->items; (item) && (item) < (vector)->items + (vector)->count; \
          (item)++)
+// NOLINTEND(bugprone-macro-parentheses)

@@ -77,8 +77,7 @@ const char *quantity_hint(enum unit unit)
     static const char *const hints[] = {
         [UNIT_NONE] = "a number that is not negative",
         [UNIT_SECONDS] = "a time such as 50us (units are case-sensitive: s, ms, us, ns, ps)",
-        [UNIT_BYTES_PER_SECOND] = "a bandwidth such as 125MBps (units are case-sensitive: Bps for bytes or bps for "
-                                  "bits, after k, M, G, T or Ki, Mi, Gi, Ti)",
+        [UNIT_BYTES_PER_SECOND] = "a bandwidth such as 125MBps (units are case-sensitive: kBps, GBps, GiBps, Gbps)",
         [UNIT_FLOPS] = "a speed such as 10Gf (units are case-sensitive: f, kf, Mf, Gf, Tf)",
     };
     return hints[unit];

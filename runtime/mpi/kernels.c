@@ -50,7 +50,7 @@ typedef _Complex float __attribute__((mode(TC))) quad_complex;
 
 // NOLINTEND(bugprone-macro-parentheses)
 
-// NOLINTNEXTLINE(readability-function-size,readability-function-cognitive-complexity): a table
+// NOLINTBEGIN(bugprone-branch-clone): the check does not look inside OpenMP loops
 void kernel_apply(enum op_code code, enum number number, const void *left, const void *right, void *result,
                   size_t count)
 {
@@ -84,3 +84,4 @@ void kernel_apply(enum op_code code, enum number number, const void *left, const
         break;
     }
 }
+// NOLINTEND(bugprone-branch-clone)

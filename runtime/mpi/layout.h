@@ -18,6 +18,13 @@ struct layout {
 
 typedef VECTOR(struct shape) shape_list;
 
+static inline int shape_depth(const struct shape *shape)
+{
+    return shape->inner ? shape->inner->depth : 0;
+}
+
+/* Succeeds where the repetition needs no further level. */
+bool shape_try_repeat(struct shape *shape, int64_t count, int64_t stride);
 /* Layouts that these create are chained to `*owned`, for layouts_destroy(). */
 struct shape shape_repeat(struct shape shape, int64_t count, int64_t stride, struct layout **owned);
 /* Merges it with the last one where they touch or continue a stride. */

@@ -63,12 +63,12 @@ static struct polling *own_polling(void)
 
 static void nap(struct polling *polling)
 {
-    /* If only pollers have timers, longer naps would bring no event closer, unless this one watches the clock. */
-    static int idle_polls;
-    bool is_idle = engine_timer_count() == nap_count && polling->last_clock_reading == running_rank->clock_readings;
-    idle_polls = is_idle && ranks_have_failed() ? idle_polls + 1 : 0;
-    if (idle_polls > POLLS_AFTER_FAILURE)
+    /* They may be waiting for the rank that failed, and a real launcher would have stopped them. */
+    static int polls_after_failure;
+    if (ranks_have_failed() && ++polls_after_failure > POLLS_AFTER_FAILURE)
         ranks_fail_deadlocked();
+    /* If only pollers have timers, longer naps would bring no event closer, unless this one watches the clock. */
+    bool is_idle = engine_timer_count() == nap_count && polling->last_clock_reading == running_rank->clock_readings;
     polling->last_clock_reading = running_rank->clock_readings;
 
     double seconds = POLL_SECONDS;

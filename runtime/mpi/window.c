@@ -123,8 +123,11 @@ bool exposure_attach(struct exposure *exposure, struct region region)
 bool exposure_detach(struct exposure *exposure, const void *start)
 {
     struct region *region = attached_at(exposure, (uintptr_t)start);
-    if (!region || region->start != start)
-        return exposure->empty_attachments > 0 && exposure->empty_attachments-- > 0;
+    if (!region || region->start != start) {
+        bool has_empty = exposure->empty_attachments > 0;
+        exposure->empty_attachments -= has_empty;
+        return has_empty;
+    }
     tdelete(region, &exposure->attached, compare_regions);
     free(region);
     return true;

@@ -72,25 +72,39 @@ void rank_owe_flops(struct rank *rank, double flops)
         rank->owed_seconds += flops / rank->host->speed;
 }
 
+struct computation {
+    struct event done;
+    struct task *task;
+};
+
+static void end_computation(struct event *done)
+{
+    task_wake(CONTAINER_OF(done, struct computation, done)->task);
+}
+
 void rank_pay(struct rank *rank)
 {
     double seconds = rank->owed_seconds, flops = rank->owed_flops;
     rank->owed_seconds = rank->owed_flops = 0;
     task_sleep(seconds);
     if (flops > 0) {
-        cores_execute(rank->host, flops, &running_task->resume);
+        struct computation computation = {{.fire = end_computation}, running_task};
+        cores_execute(rank->host, flops, &computation.done);
         task_block();
     }
 }
 
-bool rank_should_settle(const struct rank *rank)
+double rank_date(const struct rank *rank)
 {
-    return rank->owed_flops > 0 || rank->owed_seconds > MOST_OWED_SECONDS;
+    return engine_now + rank->owed_seconds + rank->owed_flops / rank->host->speed;
 }
 
 double rank_read_clock(struct rank *rank)
 {
-    double date = engine_now + rank->owed_seconds + rank->owed_flops / rank->host->speed;
+    /* How long its work takes depends on others, or it has run far ahead of them. */
+    if (rank->owed_flops > 0 || rank->owed_seconds > MOST_OWED_SECONDS)
+        rank_pay(rank);
+    double date = rank_date(rank);
     rank->clock_readings++;
     if (rank->is_timed)
         rank->owed_seconds += options.wtime_seconds;

@@ -38,7 +38,6 @@ static inline void rank_settle(struct rank *rank)
 void rank_owe_flops(struct rank *rank, double flops);
 /* For seconds of the real machine. */
 void rank_owe_burst(struct rank *rank, double seconds);
-/* Before it reads a clock: how long its work takes depends on others, or it has run far ahead of them. */
-bool rank_should_settle(const struct rank *rank);
-/* Returns the rank's date, then charges for the reading. */
+double rank_date(const struct rank *rank);
+/* Returns the rank's date, then charges for the reading. It may block, so the program is suspended. */
 double rank_read_clock(struct rank *rank);

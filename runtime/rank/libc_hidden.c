@@ -118,6 +118,7 @@ EXPORT struct tm *localtime(const time_t *timer)
     return localtime_r(timer, &state()->date);
 }
 
+// NOLINTBEGIN(bugprone-unsafe-functions): these stand in for them
 EXPORT char *asctime(const struct tm *tp)
 {
     return asctime_r(tp, state()->date_text);
@@ -128,3 +129,4 @@ EXPORT char *ctime(const time_t *timer)
     struct tm *date = localtime(timer);
     return date ? asctime(date) : NULL;
 }
+// NOLINTEND(bugprone-unsafe-functions)

@@ -93,8 +93,11 @@ static char **copy_environment(void)
 /* The library reuses the array that it last made, so a rank must not keep that one. */
 static int own_environment(int result)
 {
-    if (running_rank && (!environ || environ != libc_state()->environment))
-        libc_state()->environment = environ = copy_environment();
+    if (running_rank && (!environ || environ != libc_state()->environment)) {
+        environ = copy_environment();
+        free((void *)libc_state()->environment_made);
+        libc_state()->environment = libc_state()->environment_made = environ;
+    }
     return result;
 }
 

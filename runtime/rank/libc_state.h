@@ -15,6 +15,7 @@ struct libc_state {
     char *option_argument;
     void *exceptions[2]; /* C++'s stack of caught exceptions and count of uncaught ones */
 
+    char **environment_made; /* the latest array that we allocated; the program may have put its own in place */
     struct option_scan *option_scan;
     struct random_data random;
     char *random_table;

@@ -33,12 +33,15 @@ static bool can_pass_time(void)
 static int64_t elapsed_nanoseconds(const void *caller)
 {
     struct rank *rank = running_rank;
-    double date = engine_now + rank->owed_seconds;
-    if (can_pass_time()) {
+
+    bool is_in_program = can_pass_time();
+    if (is_in_program)
         program_suspend(rank);
-        if (rank_should_settle(rank) && !loader_is_tool_code(caller))
-            rank_settle(rank);
-        date = rank_read_clock(rank);
+    /* A tool may hold locks, and its own readings must not move MPI's clock. */
+    bool is_charged = is_in_program && !loader_is_tool_code(caller);
+    double date = is_charged ? rank_read_clock(rank) : rank_date(rank);
+    if (is_in_program) {
+        rank->untimed_seconds += is_charged ? 0 : options.wtime_seconds;
         program_resume(rank);
     }
     return llround((date + rank->untimed_seconds) * NANOSECONDS);

@@ -44,14 +44,18 @@ struct module *loader_module_at(const void *address)
 static bool is_tool(const struct module *module)
 {
     const char *name = module_name(module);
-    return strstr(name, "san.so") || text_starts_with(name, "libclang_rt") || strstr(name, "malloc") ||
-           text_starts_with(name, "vgpreload");
+    static const char *const prefixes[] = {"libasan.",  "libubsan.",    "liblsan.",    "libtsan.",    "libclang_rt.",
+                                           "vgpreload", "libjemalloc.", "libtcmalloc", "libmimalloc", "libtbbmalloc"};
+    bool found = false;
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+        found |= text_starts_with(name, prefixes[i]);
+    return found;
 }
 
 bool loader_is_tool_code(const void *address)
 {
     const struct module *module = loader_module_at(address);
-    return !module || (!module->storage && is_tool(module));
+    return !module || module->is_tool;
 }
 
 static bool is_asked_private(const struct module *module)
@@ -72,7 +76,7 @@ static bool is_private(const struct module *module)
     if (!*module->path)
         return true;
     if (!module->writable.end || range_holds(module->whole, (uintptr_t)&modules) ||
-        text_is_among(module_name(module), foundations) || is_tool(module))
+        text_is_among(module_name(module), foundations) || module->is_tool)
         return false;
     char *path = realpath(module->path, NULL);
     bool is_system = path && (text_starts_with(path, "/usr/lib") || text_starts_with(path, "/lib"));
@@ -88,6 +92,7 @@ static int meet_module(struct dl_phdr_info *info, size_t size UNUSED, void *cons
             return 0;
     struct module *module = module_create(info);
     VECTOR_PUSH(&modules, module);
+    module->is_tool = is_tool(module);
     if (!is_private(module))
         return 0;
     /* The executable's constructors are never run before the runtime starts. */
@@ -276,7 +281,7 @@ EXPORT void *dlopen(const char *file, int mode)
     if (!running_rank || !file)
         return REAL(dlopen)(file, mode);
     const struct module *caller = loader_module_at(__builtin_return_address(0));
-    char *path = locate_for(caller && !is_tool(caller) ? caller : modules.items[0], file);
+    char *path = locate_for(caller && !caller->is_tool ? caller : modules.items[0], file);
     void *handle = loader_load(path, mode);
     free(path);
     if (!handle)
@@ -295,7 +300,9 @@ EXPORT int dlclose(void *handle)
     module_list needed = running_rank ? private_modules_of(handle) : (module_list){0};
     for (size_t i = needed.count; i-- > 0;) {
         struct module *module = needed.items[i];
-        if (module->is_permanent || *user_count(module) == 0 || --*user_count(module) > 0)
+        if (module->is_permanent || *user_count(module) == 0)
+            continue;
+        if (--*user_count(module) > 0)
             continue;
         destruct(module);
         rank_run_exit_handlers(0, module->whole.start, module->whole.end);

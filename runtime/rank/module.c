@@ -120,7 +120,8 @@ bool module_imports(const struct module *module, const char *prefix)
 static uintptr_t word_at(uintptr_t site)
 {
     uintptr_t word;
-    memcpy(&word, (const void *)site, sizeof word); /* packed structures misalign it */
+    /* Packed structures misalign it. */
+    memcpy(&word, (const void *)site, sizeof word); // NOLINT(clang-analyzer-core.NonNullParamChecker): no site is 0
     return word;
 }
 

@@ -21,7 +21,8 @@ struct module {
 
     /* For the loader. */
     struct range constructors, destructors;
-    VECTOR(int) users;    /* by rank: how many of its dlopen() calls need the module */
+    VECTOR(int) users; /* by rank: how many of its dlopen() calls need the module */
+    bool is_tool;
     bool is_permanent;    /* loaded at the start */
     bool was_constructed; /* before we could take its constructors over */
     unsigned visit;

@@ -71,7 +71,7 @@ static char **copy_arguments(const struct command *command)
 static void rank_main(struct task *task)
 {
     const struct command *command = task->rank->command;
-    char **arguments = copy_arguments(command);
+    char **arguments = task->rank->arguments = copy_arguments(command);
     if (command->directory && chdir(command->directory) != 0)
         fatal(STATUS_FAILURE, "rank %d cannot enter the directory '%s'", task->rank->id, command->directory);
     program_resume(task->rank);
@@ -182,6 +182,14 @@ void ranks_fail_deadlocked(void)
     process_stop(STATUS_DEADLOCK);
 }
 
+/* error() and errx() call the C library's exit() directly, which ends every rank. */
+static void report_early_end(int status, void *argument UNUSED)
+{
+    if (running_rank && !process_is_forked)
+        fatal(status & 0xff ? status & 0xff : STATUS_FAILURE,
+              "rank %d ended the whole run from inside the C library, with status %d", running_rank->id, status);
+}
+
 static void become_child(void)
 {
     process_is_forked = true;
@@ -220,6 +228,8 @@ int ranks_run(const struct command *command, const struct rank_hooks *rank_hooks
     stacks_init(count, loader_wants_executable_stack());
     crash_handlers_install();
     pthread_atfork(output_flush, NULL, become_child);
+    if (count > 1)
+        REAL(on_exit)(report_early_end, NULL);
     ranks_create(count, command);
     compute_init();
     hooks->on_start(count);

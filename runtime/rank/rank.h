@@ -36,6 +36,7 @@ struct rank {
     struct rank_streams *streams;
     struct exit_handler *exit_handlers;
     const struct command *command;
+    char **arguments; /* its own copy */
 };
 
 /* Null in the engine, and in a thread that no rank created. */

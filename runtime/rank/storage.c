@@ -40,6 +40,8 @@ static VECTOR(struct storage *) storages;
 static int slot_count = 1, zone_count = 1, known_ranks;
 
 void *__tls_get_addr(const size_t module_and_offset[2]);
+/* What a rank's globals point at is no leak. This is null without LeakSanitizer. */
+__attribute__((weak, visibility("default"))) void __lsan_register_root_region(const void *start, size_t bytes);
 
 static const Elf64_Phdr *tls_header(const struct storage *storage)
 {
@@ -63,6 +65,8 @@ static void add_copies(struct storage *storage, int count)
     size_t tls_bytes = tls_header(storage) ? tls_header(storage)->p_memsz : 0;
     size_t stride = round_up(parked_tls(storage) + tls_bytes - first, storage->alignment);
     char *arena = count ? memory_reserve(count * stride, storage->alignment, "the ranks' global variables") : NULL;
+    if (__lsan_register_root_region && count)
+        __lsan_register_root_region(arena, count * stride);
     for (int i = 0; i < count; i++)
         VECTOR_PUSH(&storage->shifts, (uintptr_t)arena + i * stride - first);
 }

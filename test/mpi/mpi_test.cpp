@@ -9,10 +9,10 @@ class Programs : public Workspace, public testing::WithParamInterface<const char
 
 TEST_P(Programs, PassEveryCase)
 {
-    const std::string name = GetParam();
+    const std::string name = GetParam(), listing = "cp " + name + " child; ./" + name;
     for (const char *flags : {"", "-no-pie"}) {
         build(name, flags);
-        std::istringstream cases(succeed("cp " + name + " child; ./" + name));
+        std::istringstream cases(succeed(listing));
         int count = 0;
         for (std::string each; cases >> each; count++) {
             if (*flags && each == "spawning")

@@ -96,6 +96,7 @@ static int remove_entry(const char *path, const struct stat *status UNUSED, int 
 
 static void remove_temporaries(void)
 {
+    // NOLINTNEXTLINE(bugprone-signal-handler): smpicc spends its time waiting for a child, outside the heap
     nftw(temporary_folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
 }
 

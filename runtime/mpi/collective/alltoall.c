@@ -53,7 +53,7 @@ static void batches_with_self(struct schedule *plan, const struct operands *oper
 static void bruck(struct schedule *plan, const struct operands *operands)
 {
     for (int bit = 1; bit < plan->size; bit *= 2) {
-        int64_t blocks = (int64_t)plan->size / (2 * bit) * bit + GREATER(plan->size % (2 * bit) - bit, 0);
+        int64_t blocks = (int64_t)(plan->size / (2 * bit)) * bit + GREATER(plan->size % (2 * bit) - bit, 0);
         schedule_exchange(plan, blocks * bytes_for(operands, 0), schedule_peer(plan, bit), schedule_peer(plan, -bit));
     }
 }

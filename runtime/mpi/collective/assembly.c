@@ -44,7 +44,6 @@ void assemble(struct schedule *plan, const struct operands *operands, assembly_f
         move(assembly->attendees, plan->size, operands);
         VECTOR_EACH (request, &assembly->early)
             request_end_operation(*request, 0);
-        free((void *)assembly->early.items);
     }
 
     pattern(plan, operands);
@@ -54,8 +53,10 @@ void assemble(struct schedule *plan, const struct operands *operands, assembly_f
         VECTOR_PUSH(&assembly->early, plan->round);
         schedule_wait(plan);
     }
-    if (--assembly->inside == 0)
+    if (--assembly->inside == 0) {
+        free((void *)assembly->early.items);
         pool_free(assembly, assembly_bytes(plan->size));
+    }
 }
 
 struct piece {

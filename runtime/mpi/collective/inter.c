@@ -62,10 +62,11 @@ static void reduce_and_send(struct schedule *plan, const struct operands *operan
 {
     struct schedule remote = schedule_remote(plan);
     struct operands local = {.send = operands->send, .op = operands->op};
-    if (plan->rank == 0)
+    bool is_leader = plan->rank == 0;
+    if (is_leader)
         local.receive.first = buffer_allocate_like(operands->send.first);
     collective_reduce(plan, &local);
-    if (plan->rank != 0)
+    if (!is_leader)
         return;
     if (answer.type)
         schedule_receive_data(&remote, answer, peer, POST_NONBLOCKING);

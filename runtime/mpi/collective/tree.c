@@ -9,7 +9,8 @@ static int from_root(const struct schedule *plan, int root)
 static void add_child(struct tree *tree, const struct schedule *plan, int root, int64_t child)
 {
     if (child < plan->size)
-        tree->children[tree->child_count++] = (int)((child + root) % plan->size);
+        tree->children[tree->child_count++] =
+            (int)(child + root < plan->size ? child + root : child + root - plan->size);
 }
 
 static void begin_tree(struct tree *tree, const struct schedule *plan, int root, int64_t parent)

@@ -20,7 +20,7 @@ void part_add(int amount)
 {
     *part_pointer += amount;
     *allocated += amount;
-    large[sizeof large / 2] += (char)amount;
+    large[sizeof large / 2] = (char)amount;
 }
 
 int part_holds(int amount)
