@@ -238,8 +238,8 @@ static int probe(struct call *call, int source, int tag, MPI_Comm comm, int *fla
     if (flag)
         *flag = source == MPI_PROC_NULL || process_poll(POLL_PROBE, look, &probe);
     while (!flag && source != MPI_PROC_NULL &&
-           !(options.iprobe_seconds > 0 ? process_poll(POLL_PROBE, look, &probe) : look(&probe)))
-        if (options.iprobe_seconds == 0)
+           !(options.grow_poll_times ? process_poll(POLL_PROBE, look, &probe) : look(&probe)))
+        if (!options.grow_poll_times)
             process_listen();
     if (status && (probe.found || source == MPI_PROC_NULL))
         status_fill(status, probe.found ? message_outcome(probe.found) : from_nobody);

@@ -7,7 +7,7 @@
 
 #include <math.h>
 
-static const double POLL_SECONDS = 2e-7, LONGEST_NAP = 1e-3;
+static const double LONGEST_NAP = 1e-3;
 /* A nap is this part of the time spent polling so far, which bounds the error of a loop that gives up by itself. */
 static const double NAP_FRACTION = 1.0 / 256;
 /* More time than this between two polls is real work, not the loop's own overhead. */
@@ -61,7 +61,7 @@ static struct polling *own_polling(void)
     return process->polling;
 }
 
-static void nap(struct polling *polling)
+static void nap(struct polling *polling, double cost)
 {
     /* They may be waiting for the rank that failed, and a real launcher would have stopped them. */
     static int polls_after_failure;
@@ -71,9 +71,9 @@ static void nap(struct polling *polling)
     bool is_idle = engine_timer_count() == nap_count && polling->last_clock_reading == running_rank->clock_readings;
     polling->last_clock_reading = running_rank->clock_readings;
 
-    double seconds = POLL_SECONDS;
-    if (!is_idle && options.grow_poll_times)
-        seconds = fmin(fmax((engine_now - polling->streak_start) * NAP_FRACTION, POLL_SECONDS), LONGEST_NAP);
+    double seconds = cost;
+    if (!is_idle)
+        seconds = fmax(fmin((engine_now - polling->streak_start) * NAP_FRACTION, LONGEST_NAP), cost);
     double date = engine_now + GREATER(seconds, options.timing_precision);
     if (progress_is_due || !engine_skip_to(date)) {
         nap_count++;
@@ -94,10 +94,10 @@ static void end_poll(struct polling *polling)
     polling->last_end = engine_now;
 }
 
-/* SimGrid's rule, for a user who sets its option: every poll sleeps first, and longer after each failure. */
-static bool poll_at_fixed_cost(int *failures, double seconds, bool (*check)(void *), void *context)
+/* SimGrid's rule, for a user who asks for it: every poll sleeps first, and longer after each failure. */
+static bool poll_as_simgrid(int *failures, double seconds, bool (*check)(void *), void *context)
 {
-    task_sleep(GREATER(seconds * (options.grow_poll_times ? *failures + 1 : 1), options.timing_precision));
+    task_sleep(GREATER(seconds * (*failures + 1), options.timing_precision));
     bool succeeded = check(context);
     *failures = succeeded ? 0 : *failures + 1;
     return succeeded;
@@ -105,14 +105,14 @@ static bool poll_at_fixed_cost(int *failures, double seconds, bool (*check)(void
 
 bool process_poll(enum poll_kind kind, bool (*check)(void *), void *context)
 {
-    static const double *const costs[] = {[POLL_TEST] = &options.test_seconds, [POLL_PROBE] = &options.iprobe_seconds};
+    double cost = kind == POLL_TEST ? options.test_seconds : options.iprobe_seconds;
     struct polling *polling = own_polling();
-    if (*costs[kind] > 0)
-        return poll_at_fixed_cost(&polling->failures[kind], *costs[kind], check, context);
+    if (options.grow_poll_times)
+        return poll_as_simgrid(&polling->failures[kind], cost, check, context);
     begin_poll(polling);
     bool succeeded = check(context);
     if (!succeeded) {
-        nap(polling);
+        nap(polling, cost);
         succeeded = check(context);
     }
     end_poll(polling);
@@ -125,7 +125,7 @@ void process_yield_if_spinning(void)
     polling->spins =
         engine_now <= polling->last_end + (options.measure_compute ? LONGEST_GAP : 0) ? polling->spins + 1 : 0;
     if (polling->spins > FREE_SPINS)
-        nap(polling);
+        nap(polling, options.test_seconds);
     else
         polling->streak_start = engine_now;
     end_poll(polling);

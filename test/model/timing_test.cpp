@@ -123,8 +123,9 @@ TEST_F(Timing, PollingEndsWhenTheMessageArrives)
     EXPECT_EQ(dates(two, "polled 1000000"), all(2, "0.009668856"));
     // 100 x 0.2 us
     EXPECT_EQ(dates(two, "failed_probes"), all(2, "0.000020000"));
-    // SimGrid's rule, when its option is set: (1 + ... + 14) x 1e-4
-    EXPECT_EQ(dates(two, "polled 1000000", "smpi/test:1e-4"), "0.009668856 0.010500000");
+    EXPECT_EQ(dates(two, "failed_probes", "smpi/iprobe:1e-7"), all(2, "0.000010000"));
+    // SimGrid's rule, when it is asked for: (1 + ... + 14) x 1e-4
+    EXPECT_EQ(dates(two, "polled 1000000", "smpi/test:1e-4 smpi/grow-injected-times:yes"), "0.009668856 0.010500000");
 }
 
 TEST_F(Timing, RanksShareTheCoresOfTheirHost)

@@ -72,6 +72,11 @@ void halving_undo(struct halving *held);
 void doubling_pattern(struct schedule *plan, const struct blocks *blocks, int root, bool sends_own);
 /* Each rank passes a block to the next, P - 1 times, starting with block `first` and going down. */
 void ring_pattern(struct schedule *plan, const struct blocks *blocks, int first);
+/*
+ * P - 1 exchanges, with the rank 1, 2, 3... ahead, or with rank XOR 1, 2, 3... if `by_pairs` and P allows. Each sends
+ * the peer's block, or else the rank's own.
+ */
+void direct_pattern(struct schedule *plan, const struct blocks *blocks, bool sends_own, bool by_pairs);
 void scatter_binomial_pattern(struct schedule *plan, int64_t block_bytes, int64_t total_bytes, int root);
 
 /* With real data. */

@@ -30,22 +30,14 @@ static void bruck(struct schedule *plan, const struct operands *operands)
                           schedule_peer(plan, -distance), schedule_peer(plan, distance));
 }
 
-/* Each rank sends its own block to the rank 1, 2, 3... ahead. */
 static void shifts(struct schedule *plan, const struct operands *operands)
 {
-    for (int distance = 1; distance < plan->size; distance++)
-        schedule_exchange(plan, bytes_of(plan, operands, plan->rank, 1), schedule_peer(plan, distance),
-                          schedule_peer(plan, -distance));
+    direct_pattern(plan, &operands->receive, true, false);
 }
 
 static void pairs(struct schedule *plan, const struct operands *operands)
 {
-    if (!is_power_of_two(plan->size)) {
-        shifts(plan, operands);
-        return;
-    }
-    for (int mask = 1; mask < plan->size; mask++)
-        schedule_exchange(plan, bytes_of(plan, operands, plan->rank, 1), plan->rank ^ mask, plan->rank ^ mask);
+    direct_pattern(plan, &operands->receive, true, true);
 }
 
 static void ring(struct schedule *plan, const struct operands *operands)
@@ -137,7 +129,10 @@ const struct algorithm allgatherv_algorithms[] = {
 
 void allgather_pattern(struct schedule *plan, int64_t bytes)
 {
-    chosen_algorithms[COLLECTIVE_ALLGATHER](plan, &(struct operands){.receive = blocks_of_size(bytes)});
+    /* The tables may choose P - 1 rounds, which the runtime's own exchanges must not take on a large communicator. */
+    enum { MOST_FOR_ANY_ALGORITHM = 256 };
+    (plan->size <= MOST_FOR_ANY_ALGORITHM ? chosen_algorithms[COLLECTIVE_ALLGATHER]
+                                          : bruck)(plan, &(struct operands){.receive = blocks_of_size(bytes)});
 }
 
 /* Blocks that follow one another, and are as long as their sender's, go in one copy. */

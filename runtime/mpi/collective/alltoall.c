@@ -60,19 +60,12 @@ static void bruck(struct schedule *plan, const struct operands *operands)
 
 static void shifts(struct schedule *plan, const struct operands *operands)
 {
-    for (int distance = 1; distance < plan->size; distance++)
-        schedule_exchange(plan, bytes_for(operands, schedule_peer(plan, distance)), schedule_peer(plan, distance),
-                          schedule_peer(plan, -distance));
+    direct_pattern(plan, &operands->send, false, false);
 }
 
 static void pairs(struct schedule *plan, const struct operands *operands)
 {
-    if (!is_power_of_two(plan->size)) {
-        shifts(plan, operands);
-        return;
-    }
-    for (int mask = 1; mask < plan->size; mask++)
-        schedule_exchange(plan, bytes_for(operands, plan->rank ^ mask), plan->rank ^ mask, plan->rank ^ mask);
+    direct_pattern(plan, &operands->send, false, true);
 }
 
 static void mpich(struct schedule *plan, const struct operands *operands)

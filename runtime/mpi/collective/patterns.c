@@ -90,6 +90,16 @@ void ring_pattern(struct schedule *plan, const struct blocks *blocks, int first)
                           schedule_peer(plan, 1), schedule_peer(plan, -1));
 }
 
+void direct_pattern(struct schedule *plan, const struct blocks *blocks, bool sends_own, bool by_pairs)
+{
+    by_pairs &= is_power_of_two(plan->size);
+    for (int step = 1; step < plan->size; step++) {
+        int to = by_pairs ? plan->rank ^ step : schedule_peer(plan, step);
+        schedule_exchange(plan, blocks_bytes(blocks, sends_own ? plan->rank : to, 1, plan->size), to,
+                          by_pairs ? to : schedule_peer(plan, -step));
+    }
+}
+
 void scatter_binomial_pattern(struct schedule *plan, int64_t block_bytes, int64_t total_bytes, int root)
 {
     struct tree tree = tree_knomial(plan, root, 2);

@@ -58,9 +58,7 @@ static void fold_pairwise(const struct attendee *attendees, int count, const str
 
 static void pairwise_exchanges(struct schedule *plan, const struct operands *operands)
 {
-    for (int distance = 1; distance < plan->size; distance++)
-        schedule_exchange(plan, bytes_of(plan, operands, schedule_peer(plan, distance), 1),
-                          schedule_peer(plan, distance), schedule_peer(plan, -distance));
+    direct_pattern(plan, &operands->receive, false, false);
 }
 
 static void pairwise(struct schedule *plan, const struct operands *operands)
