@@ -43,6 +43,7 @@ static COLD void exchange(struct libc_state *from, const struct libc_state *to, 
 {
     if (from)
         save(from);
+    libc_keys_exchange(from, to);
     optind = to->option_index;
     opterr = to->option_errors;
     optopt = to->option_character;

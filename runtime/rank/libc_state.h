@@ -3,8 +3,14 @@
 
 #include "rank/rank.h"
 
+#include <pthread.h>
 #include <stdio.h>
 #include <time.h>
+
+struct key_value {
+    pthread_key_t key;
+    void *value;
+};
 
 struct libc_state {
     /* These live in the library's own variables while the rank runs. */
@@ -13,6 +19,7 @@ struct libc_state {
     FILE *input;        /* likewise */
     int option_index, option_errors, option_character;
     char *option_argument;
+    VECTOR(struct key_value) keys;
     void *exceptions[2]; /* C++'s stack of caught exceptions and count of uncaught ones */
 
     char **environment_made; /* the latest array that we allocated; the program may have put its own in place */
@@ -28,3 +35,5 @@ struct libc_state {
 /* That of the running rank, which must exist. */
 struct libc_state *libc_state(void);
 void libc_state_switch(struct rank *from, struct rank *to);
+/* Part of that switch. `from` may be null. */
+void libc_keys_exchange(struct libc_state *from, const struct libc_state *to);

@@ -1,9 +1,11 @@
 /* A rank as a process: the C library's state, clocks, output, and the ways to fail. */
 #include "check.h"
 
+#include <err.h>
 #include <errno.h>
 #include <fenv.h>
 #include <getopt.h>
+#include <pthread.h>
 #include <sys/stat.h>
 #include <sys/time.h>
 #include <sys/wait.h>
@@ -34,6 +36,14 @@ static void hidden_state(void)
     MPI_Sendrecv(&pid, 1, MPI_INT, (rank + 1) % size, 0, &other, 1, MPI_INT, MPI_ANY_SOURCE, 0, WORLD,
                  MPI_STATUS_IGNORE);
     CHECK(pid != other);
+}
+
+static void thread_keys(void)
+{
+    pthread_key_t key;
+    CHECK(pthread_key_create(&key, NULL) == 0 && !pthread_getspecific(key) && pthread_setspecific(key, &rank) == 0);
+    MPI_Barrier(WORLD);
+    CHECK(pthread_getspecific(key) == &rank && pthread_key_delete(key) == 0);
 }
 
 static void options(void)
@@ -130,6 +140,8 @@ static void failure(void)
     MPI_Barrier(WORLD);
     if (strcmp(how, "exit") == 0)
         exit(5);
+    if (strcmp(how, "errx") == 0)
+        errx(9, "giving up");
     if (strcmp(how, "abort") == 0)
         MPI_Abort(WORLD, 256);
     if (strcmp(how, "crash") == 0)
@@ -145,8 +157,8 @@ static void failure(void)
 
 int main(int argc, char **argv)
 {
-    static const struct test_case cases[] = {CASE(hidden_state), CASE(options),  CASE(clocks), CASE(lines),
-                                             CASE(redirection),  CASE(children), CASE(echo),   CASE(hosts),
-                                             CASE(wildcards),    CASE(failure),  {0}};
+    static const struct test_case cases[] = {CASE(hidden_state), CASE(thread_keys), CASE(options),  CASE(clocks),
+                                             CASE(lines),        CASE(redirection), CASE(children), CASE(echo),
+                                             CASE(hosts),        CASE(wildcards),   CASE(failure),  {0}};
     return run_case(cases, argc, argv);
 }

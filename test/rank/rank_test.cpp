@@ -91,6 +91,7 @@ TEST_F(Process, TheCLibrarysStateIsPerRank)
 {
     EXPECT_EQ(run("smpirun -np 3 ./process hidden_state").status, 0);
     EXPECT_EQ(run("smpirun -np 3 ./process options").status, 0);
+    EXPECT_EQ(run("smpirun -np 1100 ./process thread_keys").status, 0);
 }
 
 TEST_F(Process, ClocksAndSleepsAreSimulated)
@@ -131,6 +132,7 @@ TEST_F(Process, FailuresNameTheRankAndLoseNoOutput)
     const std::tuple<const char *, int, const char *> failures[] = {
         {"exit", 5, "rank 1 exited with status 5"},
         {"exit polling", 5, "stopped 2 ranks left waiting"},
+        {"errx", 9, "rank 1 ended the whole run"},
         {"abort", 1, "rank 1 called MPI_Abort with code 256"},
         {"crash", 134, "rank 1 crashed: Aborted"},
         {"misuse", 4, "rank 1: MPI_Send: there is no rank 99 among 3 (MPI_ERR_RANK)"},

@@ -1,0 +1,66 @@
+/* Thread-specific keys. A process has only 1,024, so ranks share them, and their main threads' values are exchanged. */
+#include "rank/libc_state.h"
+#include "rank/loader.h"
+#include "rank/real.h"
+
+struct shared_key {
+    pthread_key_t key;
+    void (*destructor)(void *);
+};
+
+static VECTOR(struct shared_key) shared_keys;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+static struct key_value *own_key(pthread_key_t key)
+{
+    VECTOR_EACH (own, &libc_state()->keys)
+        if (own->key == key)
+            return own;
+    return NULL;
+}
+
+static int take_key(pthread_key_t *key, void (*destructor)(void *))
+{
+    VECTOR_EACH (shared, &shared_keys) {
+        if (shared->destructor == destructor && !own_key(shared->key)) {
+            *key = shared->key;
+            return 0;
+        }
+    }
+    int error = REAL(pthread_key_create)(key, destructor);
+    if (!error)
+        VECTOR_PUSH(&shared_keys, (struct shared_key){*key, destructor});
+    return error;
+}
+
+EXPORT int pthread_key_create(pthread_key_t *key, void (*destr_function)(void *))
+{
+    const struct module *caller = running_rank ? loader_module_at(__builtin_return_address(0)) : NULL;
+    if (!caller || !caller->storage)
+        return REAL(pthread_key_create)(key, destr_function);
+    pthread_mutex_lock(&lock);
+    int error = take_key(key, destr_function);
+    if (!error)
+        VECTOR_PUSH(&libc_state()->keys, (struct key_value){*key, NULL});
+    pthread_mutex_unlock(&lock);
+    return error;
+}
+
+EXPORT int pthread_key_delete(pthread_key_t key)
+{
+    struct key_value *own = running_rank ? own_key(key) : NULL;
+    if (!own)
+        return REAL(pthread_key_delete)(key);
+    *own = libc_state()->keys.items[--libc_state()->keys.count];
+    return pthread_setspecific(key, NULL);
+}
+
+void libc_keys_exchange(struct libc_state *from, const struct libc_state *to)
+{
+    for (size_t i = 0; from && i < from->keys.count; i++) {
+        from->keys.items[i].value = pthread_getspecific(from->keys.items[i].key);
+        pthread_setspecific(from->keys.items[i].key, NULL);
+    }
+    VECTOR_EACH (own, &to->keys)
+        pthread_setspecific(own->key, own->value);
+}
