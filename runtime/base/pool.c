@@ -1,33 +1,36 @@
 #include "base/pool.h"
 
+#include <string.h>
 #include <sys/mman.h>
 
-enum { HUGE_PAGE = 2 << 20, LARGEST_CHUNK = 64 << 20 };
+enum { FIRST_CHUNK = 128 << 10, HUGE_PAGE = 2 << 20, LARGEST_CHUNK = 64 << 20 };
 
 void *pool_free_lists[POOL_LARGEST / POOL_GRAIN + 1];
 
 static char *unused;
-static size_t unused_bytes, chunk_bytes;
+static size_t unused_bytes, chunk_bytes = HUGE_PAGE;
 
-/* The first chunk keeps small pages, so that a small run does not wait for a huge page to be cleared. */
-static void add_chunk(void)
+/* The first chunk is small and keeps small pages, so that a small run does not wait for a huge page to be cleared. */
+static void add_chunk(size_t least_bytes)
 {
-    bool first = chunk_bytes == 0;
-    chunk_bytes = first ? HUGE_PAGE / 2 : LESSER(2 * chunk_bytes, (size_t)LARGEST_CHUNK);
-    unused = memory_reserve(chunk_bytes, HUGE_PAGE, "messages");
-    unused_bytes = chunk_bytes;
-    if (!first)
-        madvise(unused, chunk_bytes, MADV_HUGEPAGE);
+    bool is_first = !unused && least_bytes < FIRST_CHUNK;
+    chunk_bytes = LESSER(2 * chunk_bytes, (size_t)LARGEST_CHUNK);
+    unused_bytes = is_first ? FIRST_CHUNK : GREATER(chunk_bytes, round_up(least_bytes, HUGE_PAGE));
+    unused = memory_reserve(unused_bytes, HUGE_PAGE, "the runtime");
+    if (!is_first)
+        madvise(unused, unused_bytes, MADV_HUGEPAGE);
 }
 
 void *pool_carve(size_t bytes)
 {
+    if (POOL_LARGEST == 0)
+        return memset(aligned_alloc(CACHE_LINE, round_up(bytes, CACHE_LINE)), 0, bytes);
     bytes = round_up(bytes, POOL_GRAIN);
     size_t padding = bytes % CACHE_LINE ? 0 : unused_bytes % CACHE_LINE;
     unused += padding;
     unused_bytes -= padding;
     if (bytes > unused_bytes)
-        add_chunk();
+        add_chunk(bytes);
     void *block = unused;
     unused += bytes;
     unused_bytes -= bytes;

@@ -12,6 +12,10 @@ enum { POOL_LARGEST = 8192 };
 
 extern void *pool_free_lists[POOL_LARGEST / POOL_GRAIN + 1];
 
+/*
+ * Zeroed memory that is never given back, aligned to a cache line if its size is. It lies in huge pages, so it suits
+ * what is touched at every context switch.
+ */
 void *pool_carve(size_t bytes);
 
 static inline void **pool_list(size_t bytes)

@@ -455,9 +455,8 @@ static void flow_end(struct flow *flow)
     if (flow->capped)
         VECTOR_PUSH(&spent_caps, flow->hops[flow->hop_count - 1].resource);
     live_flows--;
-    struct event *done = flow->done;
+    event_post(flow->done);
     pool_free(flow, flow_bytes(flow->hop_count));
-    done->fire(done);
 }
 
 static void end_due_flows(struct timer *timer)
@@ -475,6 +474,11 @@ static void end_due_flows(struct timer *timer)
 static void flow_begin(struct event *start)
 {
     struct flow *flow = CONTAINER_OF(start, struct flow, start);
+    if (start->next && start->next->fire == flow_begin) {
+        const struct flow *next = CONTAINER_OF(start->next, struct flow, start);
+        for (uint32_t i = 0; i < next->hop_count; i++)
+            __builtin_prefetch(next->hops[i].resource);
+    }
     for (uint32_t i = 0; i < flow->hop_count; i++) {
         struct hop *hop = &flow->hops[i];
         hop->member = hop->resource->members.count;

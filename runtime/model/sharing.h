@@ -32,5 +32,5 @@ void resource_destroy(struct resource *resource);
 
 void path_finish(struct path *path);
 
-/* After `delay` seconds, moves `amount` along the path, then fires `done`. The path need not outlive the call. */
+/* After `delay` seconds, moves `amount` along the path, then posts `done`. The path need not outlive the call. */
 void flow_start(const struct path *path, double delay, double amount, struct event *done);

@@ -31,8 +31,12 @@ void message_pay_send_cost(enum send_mode mode, bool is_blocking, int64_t bytes)
 static void transit_arrive(struct event *arrival)
 {
     struct transit *transit = CONTAINER_OF(arrival, struct transit, arrival);
+    /* Requests are mostly on the ranks' stacks, which miss the cache and the TLB. */
+    if (arrival->next && arrival->next->fire == transit_arrive)
+        __builtin_prefetch(CONTAINER_OF(arrival->next, struct transit, arrival)->receiver);
     if (transit->is_awaited_by_posting) {
         transit->has_arrived = true;
+        arrival->next = NULL;
         return;
     }
     if (transit->sender)

@@ -1,5 +1,7 @@
 #include "mpi/process.h"
 
+#include "base/pool.h"
+
 struct job *job_create(int count)
 {
     int first = rank_count() - count;
@@ -7,7 +9,7 @@ struct job *job_create(int count)
     struct group *group = group_range(first, 1, count);
     job->world = context_create(group, NULL);
     group_release(group);
-    struct process *processes = NEW_ARRAY(struct process, count);
+    struct process *processes = pool_carve(count * sizeof *processes);
     for (int i = 0; i < count; i++) {
         processes[i].job = job;
         rank_by_id(first + i)->process = &processes[i];

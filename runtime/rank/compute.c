@@ -72,24 +72,13 @@ void rank_owe_flops(struct rank *rank, double flops)
         rank->owed_seconds += flops / rank->host->speed;
 }
 
-struct computation {
-    struct event done;
-    struct task *task;
-};
-
-static void end_computation(struct event *done)
-{
-    task_wake(CONTAINER_OF(done, struct computation, done)->task);
-}
-
 void rank_pay(struct rank *rank)
 {
     double seconds = rank->owed_seconds, flops = rank->owed_flops;
     rank->owed_seconds = rank->owed_flops = 0;
     task_sleep(seconds);
     if (flops > 0) {
-        struct computation computation = {{.fire = end_computation}, running_task};
-        cores_execute(rank->host, flops, &computation.done);
+        cores_execute(rank->host, flops, &running_task->resume);
         task_block();
     }
 }

@@ -1,8 +1,10 @@
 #include "rank/rank.h"
 
+#include "base/pool.h"
 #include "platform/placement.h"
 #include "rank/compute.h"
 #include "rank/crash.h"
+#include "rank/heap.h"
 #include "rank/libc_state.h"
 #include "rank/loader.h"
 #include "rank/output.h"
@@ -81,7 +83,7 @@ static void rank_main(struct task *task)
 
 void ranks_create(int count, const struct command *command)
 {
-    struct rank *created = NEW_ARRAY(struct rank, count);
+    struct rank *created = pool_carve(count * sizeof *created);
     stacks_reserve(count);
     for (struct rank *rank = created; rank < created + count; rank++) {
         rank->id = rank_count();
@@ -223,6 +225,7 @@ int ranks_run(const struct command *command, const struct rank_hooks *rank_hooks
     hooks = rank_hooks;
     int count = placement_load();
     raise_descriptor_limit();
+    heap_init(count);
     output_init();
     loader_start();
     stacks_init(count, loader_wants_executable_stack());

@@ -1,5 +1,6 @@
 #include "rank/storage.h"
 
+#include "base/pool.h"
 #include "base/text.h"
 #include "rank/loader.h"
 #include "rank/real.h"
@@ -64,8 +65,13 @@ static void add_copies(struct storage *storage, int count)
     uintptr_t first = round_down(storage->module->writable.start, storage->alignment);
     size_t tls_bytes = tls_header(storage) ? tls_header(storage)->p_memsz : 0;
     size_t stride = round_up(parked_tls(storage) + tls_bytes - first, storage->alignment);
-    char *arena = count ? memory_reserve(count * stride, storage->alignment, "the ranks' global variables") : NULL;
-    if (__lsan_register_root_region && count)
+    if (!count)
+        return;
+    /* Small copies are touched all over anyway. Large ones may be mostly unused. */
+    bool is_small = stride <= memory_page_size() && storage->alignment == CACHE_LINE;
+    char *arena = is_small ? pool_carve(count * stride)
+                           : memory_reserve(count * stride, storage->alignment, "the ranks' global variables");
+    if (__lsan_register_root_region)
         __lsan_register_root_region(arena, count * stride);
     for (int i = 0; i < count; i++)
         VECTOR_PUSH(&storage->shifts, (uintptr_t)arena + i * stride - first);

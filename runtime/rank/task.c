@@ -1,6 +1,7 @@
 #include "rank/task.h"
 
 #include "rank/crash.h"
+#include "rank/heap.h"
 #include "rank/output.h"
 #include "rank/progress.h"
 #include "rank/thread.h"
@@ -98,6 +99,7 @@ static void task_resume(struct event *event)
         release_stack(exited.stack, exited.stack_pointer);
     running_task = NULL;
     running_rank = NULL;
+    heap_follow();
     if (UNLIKELY(progress_is_due))
         progress_show();
 }

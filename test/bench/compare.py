@@ -40,6 +40,12 @@ class Run(NamedTuple):
     simulated: float
 
 
+def build(tools: Path, program: Path) -> float:
+    start = time.perf_counter()
+    subprocess.run([tools / "smpicc", "-O2", Path(__file__).resolve().with_name("workloads.c"), "-o", program], check=True)
+    return time.perf_counter() - start
+
+
 def run(tools: Path, program: str, folder: str, case: tuple[str, int, int, int]) -> Run:
     name, ranks, size, rounds = case
     command = [tools / "smpirun", "-np", str(ranks), "-platform", ROOT / "examples" / "fat-tree.xml", "-hostfile", "hosts",
@@ -52,9 +58,8 @@ def run(tools: Path, program: str, folder: str, case: tuple[str, int, int, int])
 def main(pattern: str = "") -> None:
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "hosts").write_text("".join(f"host{number}\n" for number in range(1024)))
-        for tools, program in ((OURS, "ours"), (PEER, "peer")):
-            source = Path(__file__).resolve().with_name("workloads.c")
-            subprocess.run([tools / "smpicc", "-O2", source, "-o", Path(folder, program)], check=True)
+        ours_seconds, peer_seconds = build(OURS, Path(folder, "ours")), build(PEER, Path(folder, "peer"))
+        print(f"Building workloads.c takes {ours_seconds:.2f} s, and {peer_seconds:.2f} s with SimGrid's plain compiler call.\n")
         print("| Workload | Ranks | Bytes | Rounds | Rankfold (s) | SimGrid (s) | Speed-up | Simulated time |")
         print("|---|--:|--:|--:|--:|--:|--:|--:|")
         for case in (case for case in CASES if re.search(pattern, case[0])):
