@@ -66,8 +66,9 @@ def main(pattern: str = "") -> None:
             ours = min(run(OURS, "ours", folder, case) for _ in range(OUR_RUNS))
             peer = run(PEER, "peer", folder, case)
             gap = ours.simulated / peer.simulated - 1 if peer.simulated else 0
+            speed_up = peer.seconds / ours.seconds
             print(f"| {' | '.join(map(str, case))} | {ours.seconds:.3f} | {peer.seconds:.2f} | "
-                  f"{peer.seconds / ours.seconds:.0f}x | {gap:+.2%} |", flush=True)
+                  f"{speed_up:.{0 if speed_up >= 10 else 1}f}x | {gap:+z.2%} |", flush=True)
 
 
 if __name__ == "__main__":
