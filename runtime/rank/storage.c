@@ -67,10 +67,10 @@ static void add_copies(struct storage *storage, int count)
     size_t stride = round_up(parked_tls(storage) + tls_bytes - first, storage->alignment);
     if (!count)
         return;
-    /* Small copies are touched all over anyway. Large ones may be mostly unused. */
-    bool is_small = stride <= memory_page_size() && storage->alignment == CACHE_LINE;
-    char *arena = is_small ? pool_carve(count * stride)
-                           : memory_reserve(count * stride, storage->alignment, "the ranks' global variables");
+    /* Small copies are touched all over anyway. Large ones may be mostly unused, and a leak checker needs a mapping. */
+    bool is_pooled = stride <= memory_page_size() && storage->alignment == CACHE_LINE && !__lsan_register_root_region;
+    char *arena = is_pooled ? pool_carve(count * stride)
+                            : memory_reserve(count * stride, storage->alignment, "the ranks' global variables");
     if (__lsan_register_root_region)
         __lsan_register_root_region(arena, count * stride);
     for (int i = 0; i < count; i++)
