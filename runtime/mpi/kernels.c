@@ -39,49 +39,56 @@ typedef _Complex float __attribute__((mode(TC))) quad_complex;
         index_type index;                                                                                              \
     }
 
+#define EACH_NUMBER(X)                                                                                                 \
+    X(NUMBER_I8, int8_t, INTEGRAL)                                                                                     \
+    X(NUMBER_I16, int16_t, INTEGRAL)                                                                                   \
+    X(NUMBER_I32, int32_t, INTEGRAL)                                                                                   \
+    X(NUMBER_I64, int64_t, INTEGRAL)                                                                                   \
+    X(NUMBER_I128, int128, INTEGRAL)                                                                                   \
+    X(NUMBER_U8, uint8_t, INTEGRAL)                                                                                    \
+    X(NUMBER_U16, uint16_t, INTEGRAL)                                                                                  \
+    X(NUMBER_U32, uint32_t, INTEGRAL)                                                                                  \
+    X(NUMBER_U64, uint64_t, INTEGRAL)                                                                                  \
+    X(NUMBER_FLOAT, float, ORDERED)                                                                                    \
+    X(NUMBER_DOUBLE, double, ORDERED)                                                                                  \
+    X(NUMBER_LONG_DOUBLE, long double, ORDERED)                                                                        \
+    X(NUMBER_QUAD, __float128, ORDERED)                                                                                \
+    X(NUMBER_FLOAT_COMPLEX, _Complex float, ARITHMETIC)                                                                \
+    X(NUMBER_DOUBLE_COMPLEX, _Complex double, ARITHMETIC)                                                              \
+    X(NUMBER_LONG_DOUBLE_COMPLEX, _Complex long double, ARITHMETIC)                                                    \
+    X(NUMBER_QUAD_COMPLEX, quad_complex, ARITHMETIC)                                                                   \
+    X(NUMBER_FLOAT_INT, PAIR(float, int), LOCATED)                                                                     \
+    X(NUMBER_DOUBLE_INT, PAIR(double, int), LOCATED)                                                                   \
+    X(NUMBER_LONG_INT, PAIR(long, int), LOCATED)                                                                       \
+    X(NUMBER_INT_INT, PAIR(int, int), LOCATED)                                                                         \
+    X(NUMBER_SHORT_INT, PAIR(short, int), LOCATED)                                                                     \
+    X(NUMBER_LONG_DOUBLE_INT, PAIR(long double, int), LOCATED)                                                         \
+    X(NUMBER_FLOAT_FLOAT, PAIR(float, float), LOCATED)                                                                 \
+    X(NUMBER_DOUBLE_DOUBLE, PAIR(double, double), LOCATED)
+
 #define KERNEL(number, type, cases)                                                                                    \
-    case number: {                                                                                                     \
+    static void apply_##number(enum op_code code, const void *left, const void *right, void *result, size_t count)     \
+    {                                                                                                                  \
         typedef type element;                                                                                          \
         switch (code) {                                                                                                \
             cases default : break;                                                                                     \
         }                                                                                                              \
-        break;                                                                                                         \
     }
+#define CALL_KERNEL(number, type, cases)                                                                               \
+    case number:                                                                                                       \
+        apply_##number(code, left, right, result, count);                                                              \
+        break;
 
 // NOLINTEND(bugprone-macro-parentheses)
 
-// NOLINTBEGIN(bugprone-branch-clone): the check does not look inside OpenMP loops
+EACH_NUMBER(KERNEL) // NOLINT(bugprone-branch-clone): the check does not look inside OpenMP loops
+
 void kernel_apply(enum op_code code, enum number number, const void *left, const void *right, void *result,
                   size_t count)
 {
     switch (number) {
-        KERNEL(NUMBER_I8, int8_t, INTEGRAL)
-        KERNEL(NUMBER_I16, int16_t, INTEGRAL)
-        KERNEL(NUMBER_I32, int32_t, INTEGRAL)
-        KERNEL(NUMBER_I64, int64_t, INTEGRAL)
-        KERNEL(NUMBER_I128, int128, INTEGRAL)
-        KERNEL(NUMBER_U8, uint8_t, INTEGRAL)
-        KERNEL(NUMBER_U16, uint16_t, INTEGRAL)
-        KERNEL(NUMBER_U32, uint32_t, INTEGRAL)
-        KERNEL(NUMBER_U64, uint64_t, INTEGRAL)
-        KERNEL(NUMBER_FLOAT, float, ORDERED)
-        KERNEL(NUMBER_DOUBLE, double, ORDERED)
-        KERNEL(NUMBER_LONG_DOUBLE, long double, ORDERED)
-        KERNEL(NUMBER_QUAD, __float128, ORDERED)
-        KERNEL(NUMBER_FLOAT_COMPLEX, _Complex float, ARITHMETIC)
-        KERNEL(NUMBER_DOUBLE_COMPLEX, _Complex double, ARITHMETIC)
-        KERNEL(NUMBER_LONG_DOUBLE_COMPLEX, _Complex long double, ARITHMETIC)
-        KERNEL(NUMBER_QUAD_COMPLEX, quad_complex, ARITHMETIC)
-        KERNEL(NUMBER_FLOAT_INT, PAIR(float, int), LOCATED)
-        KERNEL(NUMBER_DOUBLE_INT, PAIR(double, int), LOCATED)
-        KERNEL(NUMBER_LONG_INT, PAIR(long, int), LOCATED)
-        KERNEL(NUMBER_INT_INT, PAIR(int, int), LOCATED)
-        KERNEL(NUMBER_SHORT_INT, PAIR(short, int), LOCATED)
-        KERNEL(NUMBER_LONG_DOUBLE_INT, PAIR(long double, int), LOCATED)
-        KERNEL(NUMBER_FLOAT_FLOAT, PAIR(float, float), LOCATED)
-        KERNEL(NUMBER_DOUBLE_DOUBLE, PAIR(double, double), LOCATED)
+        EACH_NUMBER(CALL_KERNEL)
     default:
         break;
     }
 }
-// NOLINTEND(bugprone-branch-clone)

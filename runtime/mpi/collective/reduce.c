@@ -261,7 +261,7 @@ static void two_level(struct schedule *plan, const struct operands *operands)
     (levels.leaders.size > 1 ? reduce_mpich_flat : size_of(operands) <= 2048 ? linear : knomial)(&levels.host, &step);
     step.send = step.receive;
     step.root = levels.host_of[operands->root];
-    if (levels.is_leader)
+    if (sum.is_owned) /* by the leaders */
         reduce_mpich_flat(&levels.leaders, &step);
     int holder = levels.leaders.members[step.root];
     if (plan->rank != holder)
