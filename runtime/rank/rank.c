@@ -4,7 +4,7 @@
 #include "platform/placement.h"
 #include "rank/compute.h"
 #include "rank/crash.h"
-#include "rank/heap.h"
+#include "rank/huge_pages.h"
 #include "rank/libc_state.h"
 #include "rank/loader.h"
 #include "rank/output.h"
@@ -225,7 +225,7 @@ int ranks_run(const struct command *command, const struct rank_hooks *rank_hooks
     hooks = rank_hooks;
     int count = placement_load();
     raise_descriptor_limit();
-    heap_init(count);
+    huge_pages_init(count);
     output_init();
     loader_start();
     stacks_init(count, loader_wants_executable_stack());

@@ -1,7 +1,7 @@
 #include "rank/task.h"
 
 #include "rank/crash.h"
-#include "rank/heap.h"
+#include "rank/huge_pages.h"
 #include "rank/output.h"
 #include "rank/progress.h"
 #include "rank/thread.h"
@@ -99,7 +99,7 @@ static void task_resume(struct event *event)
         release_stack(exited.stack, exited.stack_pointer);
     running_task = NULL;
     running_rank = NULL;
-    heap_follow();
+    huge_pages_follow_heap();
     if (UNLIKELY(progress_is_due))
         progress_show();
 }

@@ -4,6 +4,6 @@
  */
 #pragma once
 
-void heap_init(int rank_count);
+void huge_pages_init(int rank_count);
 /* Takes in what the heap has grown by. Cheap enough for every context switch. */
-void heap_follow(void);
+void huge_pages_follow_heap(void);

@@ -1,4 +1,4 @@
-#include "rank/heap.h"
+#include "rank/huge_pages.h"
 
 #include "base/memory.h"
 
@@ -11,8 +11,7 @@ enum {
     BYTES_FOR_A_RANK = 128 << 10,
     MOST_BYTES = 256 << 20,
     GROWTH_BYTES = 16 << 20,
-    /* Any setting stops glibc from adapting its threshold for mmap(), so it gets the value that it would adapt up to.
-     */
+    /* Any mallopt() stops glibc from adapting this threshold, so it gets the value that it would adapt up to. */
     MMAP_THRESHOLD = 32 << 20,
 };
 
@@ -20,7 +19,7 @@ extern void *__curbrk; /* what sbrk(0) returns, with no call */
 
 static uintptr_t advised_end, limit; /* the second is 0 when there is nothing more to do */
 
-void heap_init(int rank_count)
+void huge_pages_init(int rank_count)
 {
     if (rank_count < FEWEST_RANKS)
         return;
@@ -31,7 +30,7 @@ void heap_init(int rank_count)
     mallopt(M_TOP_PAD, GROWTH_BYTES);
 }
 
-void heap_follow(void)
+void huge_pages_follow_heap(void)
 {
     uintptr_t end = limit ? (uintptr_t)__curbrk : 0;
     if (end <= advised_end)
