@@ -140,12 +140,12 @@ int text_return(struct call *call, const char *text, char *place, size_t room, i
 int text_return_sized(struct call *call, const char *text, char *place, int *size);
 
 void status_fill(MPI_Status *status, struct outcome outcome);
+COLD int fail_truncated(struct call *call, struct outcome outcome);
 /* Records the hints that this kind of object knows. */
 void object_take_hints(struct object *object, const struct info *hints);
 struct info *environment_info(int argument_count, char **arguments);
 /* The value of MPI_LASTUSEDCODE, which stays up to date. */
 int *last_error_code(void);
-int thread_level_for(int required);
 /* Collective. The leader has a context that its group is part of, or else has failed, and then all fail. */
 int comm_return_announced(struct call *call, struct comm *local, int leader, struct context *context,
                           MPI_Comm *newcomm);

@@ -74,8 +74,7 @@ static COLD void blame(struct call *call, const struct request *request, int err
 {
     call->subject = request->comm ? &request->comm->object : NULL;
     if (error == MPI_ERR_TRUNCATE && request->outcome.source >= 0)
-        call_fail(call, error, "the message from rank %d with tag %d is longer than the buffer of %" PRId64 " bytes",
-                  request->outcome.source, request->outcome.tag, request->outcome.bytes);
+        fail_truncated(call, request->outcome);
     else
         call_pass_on(call, error);
 }

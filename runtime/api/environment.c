@@ -7,7 +7,7 @@
 
 #include <smpi/smpi.h>
 
-int thread_level_for(int required)
+static int thread_level_for(int required)
 {
     return LESSER(required, MPI_THREAD_SERIALIZED);
 }
@@ -82,8 +82,8 @@ int api_is_thread_main(struct call *call, int *flag)
 
 int api_abort(struct call *call UNUSED, MPI_Comm comm UNUSED, int errorcode)
 {
-    fatal(errorcode & 0xff ? errorcode & 0xff : STATUS_FAILURE,
-          "rank %d called MPI_Abort with code %d at %.9f s of simulated time", running_rank->id, errorcode, engine_now);
+    fatal(failing_status(errorcode), "rank %d called MPI_Abort with code %d at %.9f s of simulated time",
+          running_rank->id, errorcode, engine_now);
 }
 
 static bool is_in_program(void)

@@ -125,8 +125,7 @@ static COLD int explain(struct call *call, const struct exchange *exchange, int 
     if (error == MPI_ERR_BUFFER)
         return call_fail(call, error, "no attached buffer has room for %" PRId64 " more bytes",
                          exchange->send.timed_bytes);
-    return call_fail(call, error, "the message from rank %d with tag %d is longer than the buffer of %" PRId64 " bytes",
-                     outcome.source, outcome.tag, outcome.bytes);
+    return fail_truncated(call, outcome);
 }
 
 static int run_blocking(struct call *call, struct exchange *exchange, MPI_Status *status)

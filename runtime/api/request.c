@@ -126,6 +126,13 @@ void status_fill(MPI_Status *status, struct outcome outcome)
     set_bytes(status, outcome.bytes);
 }
 
+int fail_truncated(struct call *call, struct outcome outcome)
+{
+    return call_fail(call, MPI_ERR_TRUNCATE,
+                     "the message from rank %d with tag %d is longer than the buffer of %" PRId64 " bytes",
+                     outcome.source, outcome.tag, outcome.bytes);
+}
+
 int api_get_count(struct call *call, const MPI_Status *status, MPI_Datatype datatype, struct result count)
 {
     struct datatype *type;

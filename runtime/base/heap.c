@@ -2,8 +2,6 @@
 
 #include "base/pool.h"
 
-#include <string.h>
-
 static void put(struct heap_entry *entries, size_t position, struct heap_entry entry)
 {
     entries[position] = entry;
@@ -26,22 +24,11 @@ static void sift(struct heap *heap, size_t position, struct heap_entry entry)
     put(entries, position, entry);
 }
 
-static COLD void grow(struct heap *heap)
-{
-    uint32_t capacity = heap->capacity ? 2 * heap->capacity : 2;
-    struct heap_entry *entries = pool_allocate(capacity * sizeof *entries);
-    if (heap->capacity)
-        memcpy(entries, heap->entries, heap->capacity * sizeof *entries);
-    heap_destroy(heap);
-    heap->entries = entries;
-    heap->capacity = capacity;
-}
-
 void heap_set(struct heap *heap, struct heap_node *node, double key)
 {
     if (!node->position) {
         if (heap->count + 1 >= heap->capacity)
-            grow(heap);
+            heap->entries = pool_grow(heap->entries, &heap->capacity, sizeof *heap->entries);
         node->position = ++heap->count;
     }
     sift(heap, node->position, (struct heap_entry){key, node});

@@ -36,3 +36,15 @@ void *pool_carve(size_t bytes)
     unused_bytes -= bytes;
     return block;
 }
+
+void *pool_grow(void *items, uint32_t *capacity, size_t item_bytes)
+{
+    size_t old_bytes = *capacity * item_bytes;
+    *capacity = *capacity ? 2 * *capacity : 2;
+    void *grown = pool_allocate(*capacity * item_bytes);
+    if (old_bytes) {
+        memcpy(grown, items, old_bytes);
+        pool_free(items, old_bytes);
+    }
+    return grown;
+}

@@ -17,6 +17,8 @@ extern void *pool_free_lists[POOL_LARGEST / POOL_GRAIN + 1];
  * what is touched at every context switch.
  */
 void *pool_carve(size_t bytes);
+/* Doubles an array from pool_allocate(), or starts one if `*capacity` is 0, and returns where it now is. */
+COLD void *pool_grow(void *items, uint32_t *capacity, size_t item_bytes);
 
 static inline void **pool_list(size_t bytes)
 {

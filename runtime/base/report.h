@@ -23,3 +23,9 @@ __attribute__((noreturn)) void fatal_at(struct place place, const char *format, 
 
 /* Ends the process at once, without the exit handlers of the program. */
 __attribute__((noreturn)) void process_stop(int status);
+
+/* The low byte of the program's code, which is all that a parent sees, unless that would pass for success. */
+static inline int failing_status(int code)
+{
+    return code & 0xff ? code & 0xff : STATUS_FAILURE;
+}

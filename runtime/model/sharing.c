@@ -14,7 +14,6 @@
 #include "base/pool.h"
 
 #include <math.h>
-#include <string.h>
 
 /*
  * Moving a level touches every flow of the group. In a crowd the level is left alone until it is 2% off, while the
@@ -90,21 +89,10 @@ static void members_destroy(struct members *members)
         pool_free(members->items, members->capacity * sizeof *members->items);
 }
 
-static COLD void members_grow(struct members *members)
-{
-    uint32_t capacity = members->capacity ? 2 * members->capacity : 2;
-    struct member *items = pool_allocate(capacity * sizeof *items);
-    if (members->count)
-        memcpy(items, members->items, members->count * sizeof *items);
-    members_destroy(members);
-    members->items = items;
-    members->capacity = capacity;
-}
-
 static void members_add(struct members *members, struct member member)
 {
     if (members->count == members->capacity)
-        members_grow(members);
+        members->items = pool_grow(members->items, &members->capacity, sizeof *members->items);
     members->items[members->count++] = member;
 }
 

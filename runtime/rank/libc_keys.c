@@ -35,8 +35,7 @@ static int take_key(pthread_key_t *key, void (*destructor)(void *))
 
 EXPORT int pthread_key_create(pthread_key_t *key, void (*destr_function)(void *))
 {
-    const struct module *caller = running_rank ? loader_module_at(__builtin_return_address(0)) : NULL;
-    if (!caller || !caller->storage)
+    if (!loader_is_private_code(__builtin_return_address(0)))
         return REAL(pthread_key_create)(key, destr_function);
     pthread_mutex_lock(&lock);
     int error = take_key(key, destr_function);

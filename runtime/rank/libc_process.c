@@ -32,17 +32,11 @@ EXPORT void _Exit(int status)
     _exit(status);
 }
 
-static bool is_private_code(const void *address)
-{
-    const struct module *module = running_rank ? loader_module_at(address) : NULL;
-    return module && module->storage;
-}
-
 EXPORT int __cxa_atexit(void (*function)(void *), void *argument, void *module_handle);
 EXPORT int __cxa_atexit(void (*function)(void *), void *argument, void *module_handle)
 {
     /* The handle is null in an executable that is not position-independent. */
-    if (!running_rank || (module_handle && !is_private_code(module_handle)))
+    if (!running_rank || (module_handle && !loader_is_private_code(module_handle)))
         return REAL(__cxa_atexit)(function, argument, module_handle);
     rank_add_exit_handler((struct exit_handler){.function = function, .argument = argument, .module = module_handle});
     return 0;
@@ -50,7 +44,7 @@ EXPORT int __cxa_atexit(void (*function)(void *), void *argument, void *module_h
 
 EXPORT int on_exit(void (*func)(int, void *), void *arg)
 {
-    if (!is_private_code((void *)func))
+    if (!loader_is_private_code((void *)func))
         return REAL(on_exit)(func, arg);
     rank_add_exit_handler((struct exit_handler){.status_function = func, .argument = arg, .module = (void *)func});
     return 0;

@@ -58,6 +58,12 @@ bool loader_is_tool_code(const void *address)
     return !module || module->is_tool;
 }
 
+bool loader_is_private_code(const void *address)
+{
+    const struct module *module = running_rank ? loader_module_at(address) : NULL;
+    return module && module->storage;
+}
+
 static bool is_asked_private(const struct module *module)
 {
     char *list = text_copy(options.private_libraries ? options.private_libraries : ""), *rest = list;

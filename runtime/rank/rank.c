@@ -146,8 +146,7 @@ void rank_exit(int status, bool run_handlers)
     if (process_is_forked)
         REAL(exit)(status);
     if (running_task != &rank->main || thread_is_deputy) /* its other threads cannot be stopped */
-        fatal(status & 0xff ? status & 0xff : STATUS_FAILURE, "rank %d exited with status %d outside its main thread",
-              rank->id, status);
+        fatal(failing_status(status), "rank %d exited with status %d outside its main thread", rank->id, status);
     if (!rank->in_runtime)
         program_suspend(rank);
     rank_settle(rank);
@@ -188,8 +187,8 @@ void ranks_fail_deadlocked(void)
 static void report_early_end(int status, void *argument UNUSED)
 {
     if (running_rank && !process_is_forked)
-        fatal(status & 0xff ? status & 0xff : STATUS_FAILURE,
-              "rank %d ended the whole run from inside the C library, with status %d", running_rank->id, status);
+        fatal(failing_status(status), "rank %d ended the whole run from inside the C library, with status %d",
+              running_rank->id, status);
 }
 
 static void become_child(void)

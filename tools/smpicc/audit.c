@@ -175,6 +175,13 @@ static const char *audit_archive(struct audit *audit, const struct link_input *f
     return reason;
 }
 
+/* Linker scripts are among the inputs too. */
+static const char *audit_file(struct audit *audit, const char *path)
+{
+    Elf *elf = open_elf(path);
+    return elf_kind(elf) == ELF_K_ELF || text_ends_with(path, ".o") ? audit_object(audit, elf, path) : NULL;
+}
+
 /* The toolchain's own code keeps its few variables to itself, and they are rightly shared. */
 static bool is_toolchain(const char *path)
 {
@@ -200,8 +207,8 @@ static const char *audit_inputs(struct audit *audit)
             continue;
         else if (input->member)
             reason = audit_archive(audit, input, next);
-        else if (elf_kind(open_elf(input->path)) == ELF_K_ELF || text_ends_with(input->path, ".o"))
-            reason = audit_object(audit, open_elf(input->path), input->path);
+        else
+            reason = audit_file(audit, input->path);
     }
     return reason || saw_glue ? reason : "the linker did not list its inputs";
 }

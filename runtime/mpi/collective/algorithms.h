@@ -18,6 +18,17 @@ extern collective_function *chosen_algorithms[COLLECTIVE_COUNT];
 /* What the `ompi` table has for this many ranks and bytes. */
 collective_function *ompi_choice(enum collective collective, int ranks, int64_t bytes, bool is_commutative);
 
+static inline int64_t sent_bytes(const struct operands *operands)
+{
+    return buffer_bytes(operands->send.first);
+}
+
+/* Of `count` receive blocks from `first` on. */
+static inline int64_t received_bytes(const struct schedule *plan, const struct operands *operands, int first, int count)
+{
+    return blocks_bytes(&operands->receive, first, count, plan->size);
+}
+
 /* A rank's place in a tree. Children are in the order of their subtrees' ranks. */
 enum { MOST_CHILDREN = 64 };
 struct tree {

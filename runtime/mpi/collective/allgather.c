@@ -1,16 +1,11 @@
 /* The algorithms give the time, and serve the vector form too. The blocks are packed once, then copied to each rank. */
 #include "mpi/collective/algorithms.h"
 
-static int64_t bytes_of(const struct schedule *plan, const struct operands *operands, int first, int count)
-{
-    return blocks_bytes(&operands->receive, first, count, plan->size);
-}
-
 static void flat(struct schedule *plan, const struct operands *operands)
 {
     for (int peer = 0; peer < plan->size; peer++) {
         if (peer != plan->rank) {
-            schedule_post_send(plan, bytes_of(plan, operands, plan->rank, 1), peer);
+            schedule_post_send(plan, received_bytes(plan, operands, plan->rank, 1), peer);
             schedule_post_receive(plan, peer);
         }
     }
@@ -26,7 +21,7 @@ static void doubling(struct schedule *plan, const struct operands *operands)
 static void bruck(struct schedule *plan, const struct operands *operands)
 {
     for (int distance = 1; distance < plan->size; distance *= 2)
-        schedule_exchange(plan, bytes_of(plan, operands, plan->rank, LESSER(distance, plan->size - distance)),
+        schedule_exchange(plan, received_bytes(plan, operands, plan->rank, LESSER(distance, plan->size - distance)),
                           schedule_peer(plan, -distance), schedule_peer(plan, distance));
 }
 
@@ -53,22 +48,22 @@ static void neighbour_exchange(struct schedule *plan, const struct operands *ope
         return;
     }
     int toward_mate = plan->rank % 2 ? -1 : 1, own_pair = plan->rank & ~1;
-    schedule_exchange(plan, bytes_of(plan, operands, plan->rank, 1), plan->rank ^ 1, plan->rank ^ 1);
+    schedule_exchange(plan, received_bytes(plan, operands, plan->rank, 1), plan->rank ^ 1, plan->rank ^ 1);
     for (int round = 1; round < plan->size / 2; round++) {
         int direction = round % 2 ? -toward_mate : toward_mate, peer = schedule_peer(plan, direction);
         int pair = (own_pair - direction * (round / 2 * 2) + plan->size) % plan->size;
-        schedule_exchange(plan, bytes_of(plan, operands, pair, 2), peer, peer);
+        schedule_exchange(plan, received_bytes(plan, operands, pair, 2), peer, peer);
     }
 }
 
 static void gather_then_bcast(struct schedule *plan, const struct operands *operands)
 {
     if (plan->rank != 0)
-        schedule_post_send(plan, bytes_of(plan, operands, plan->rank, 1), 0);
+        schedule_post_send(plan, received_bytes(plan, operands, plan->rank, 1), 0);
     for (int peer = 1; plan->rank == 0 && peer < plan->size; peer++)
         schedule_post_receive(plan, peer);
     schedule_wait(plan);
-    bcast_pattern(plan, bytes_of(plan, operands, 0, plan->size), 0);
+    bcast_pattern(plan, received_bytes(plan, operands, 0, plan->size), 0);
 }
 
 static collective_function *mpich_choice(int ranks, int64_t total, collective_function *for_large)
@@ -78,26 +73,26 @@ static collective_function *mpich_choice(int ranks, int64_t total, collective_fu
 
 static void mpich(struct schedule *plan, const struct operands *operands)
 {
-    mpich_choice(plan->size, bytes_of(plan, operands, 0, plan->size), shifts)(plan, operands);
+    mpich_choice(plan->size, received_bytes(plan, operands, 0, plan->size), shifts)(plan, operands);
 }
 
 /* This rule counts elements. Predefined ones, so that ranks whose types differ still agree on it. */
 static void mpich_vector(struct schedule *plan, const struct operands *operands)
 {
     const struct datatype *basic = operands->receive.first.type->basic;
-    int64_t elements = bytes_of(plan, operands, 0, plan->size) / (basic ? basic->size : 1);
-    if (bytes_of(plan, operands, 0, plan->size))
-        mpich_choice(plan->size, elements, ring)(plan, operands);
+    int64_t bytes = received_bytes(plan, operands, 0, plan->size);
+    if (bytes)
+        mpich_choice(plan->size, bytes / (basic ? basic->size : 1), ring)(plan, operands);
 }
 
 static void ompi(struct schedule *plan, const struct operands *operands)
 {
-    ompi_choice(COLLECTIVE_ALLGATHER, plan->size, bytes_of(plan, operands, 0, 1), true)(plan, operands);
+    ompi_choice(COLLECTIVE_ALLGATHER, plan->size, received_bytes(plan, operands, 0, 1), true)(plan, operands);
 }
 
 static void ompi_vector(struct schedule *plan, const struct operands *operands)
 {
-    ompi_choice(COLLECTIVE_ALLGATHERV, plan->size, bytes_of(plan, operands, 0, plan->size) / plan->size,
+    ompi_choice(COLLECTIVE_ALLGATHERV, plan->size, received_bytes(plan, operands, 0, plan->size) / plan->size,
                 true)(plan, operands);
 }
 

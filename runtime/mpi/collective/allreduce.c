@@ -1,10 +1,5 @@
 #include "mpi/collective/algorithms.h"
 
-static int64_t size_of(const struct operands *operands)
-{
-    return buffer_bytes(operands->send.first);
-}
-
 static void fold_butterfly(const struct attendee *attendees, int count, const struct operands *own)
 {
     fold_block(&(struct fold){attendees, count, own, FOLD_BUTTERFLY}, 0, 0, own->send.first.count, TO_EVERYONE, 0);
@@ -13,12 +8,12 @@ static void fold_butterfly(const struct attendee *attendees, int count, const st
 /* Cost: log2 P (latency + n / bandwidth). */
 static void doubling_exchanges(struct schedule *plan, const struct operands *operands)
 {
-    struct butterfly butterfly = butterfly_begin(plan, size_of(operands), false);
+    struct butterfly butterfly = butterfly_begin(plan, sent_bytes(operands), false);
     for (int distance = 1; butterfly.rank >= 0 && distance < butterfly.size; distance *= 2) {
         int peer = butterfly_peer(&butterfly, butterfly.rank ^ distance);
-        schedule_exchange(plan, size_of(operands), peer, peer);
+        schedule_exchange(plan, sent_bytes(operands), peer, peer);
     }
-    butterfly_end(plan, &butterfly, size_of(operands));
+    butterfly_end(plan, &butterfly, sent_bytes(operands));
 }
 
 static void doubling(struct schedule *plan, const struct operands *operands)
@@ -29,7 +24,7 @@ static void doubling(struct schedule *plan, const struct operands *operands)
 /* Rabenseifner's: recursive halving, then doubling. Cost: 2 log2 P latency + 2 n / bandwidth. */
 static void halving_exchanges(struct schedule *plan, const struct operands *operands)
 {
-    struct butterfly butterfly = butterfly_begin(plan, size_of(operands), false);
+    struct butterfly butterfly = butterfly_begin(plan, sent_bytes(operands), false);
     if (butterfly.rank >= 0) {
         struct halving held = halving_scatter(plan, &butterfly, operands->send.first);
         for (int distance = butterfly.size / 2; distance; distance /= 2, halving_undo(&held)) {
@@ -37,7 +32,7 @@ static void halving_exchanges(struct schedule *plan, const struct operands *oper
             schedule_exchange(plan, halving_bytes(&butterfly, &held), peer, peer);
         }
     }
-    butterfly_end(plan, &butterfly, size_of(operands));
+    butterfly_end(plan, &butterfly, sent_bytes(operands));
 }
 
 static void halving(struct schedule *plan, const struct operands *operands)
@@ -98,12 +93,12 @@ enum { RING_SEGMENT_BYTES = 1 << 20 };
 static void segmented_ring_exchanges(struct schedule *plan, const struct operands *operands)
 {
     int64_t round_bytes = (int64_t)plan->size * RING_SEGMENT_BYTES;
-    ring_exchanges(plan, operands, (size_of(operands) + round_bytes / 2 - 1) / round_bytes);
+    ring_exchanges(plan, operands, (sent_bytes(operands) + round_bytes / 2 - 1) / round_bytes);
 }
 
 static void segmented_ring(struct schedule *plan, const struct operands *operands)
 {
-    if (size_of(operands) < (int64_t)plan->size * RING_SEGMENT_BYTES)
+    if (sent_bytes(operands) < (int64_t)plan->size * RING_SEGMENT_BYTES)
         ring(plan, operands);
     else
         assemble(plan, operands, fold_ring, segmented_ring_exchanges);
@@ -111,7 +106,7 @@ static void segmented_ring(struct schedule *plan, const struct operands *operand
 
 static void mpich_flat(struct schedule *plan, const struct operands *operands)
 {
-    bool is_large = size_of(operands) > 2048 && operands->send.first.count >= power_of_two_below(plan->size);
+    bool is_large = sent_bytes(operands) > 2048 && operands->send.first.count >= power_of_two_below(plan->size);
     (is_large && operands->op.is_commutative ? halving : doubling)(plan, operands);
 }
 
@@ -135,7 +130,7 @@ static void two_level(struct schedule *plan, const struct operands *operands)
 
 static void ompi(struct schedule *plan, const struct operands *operands)
 {
-    ompi_choice(COLLECTIVE_ALLREDUCE, plan->size, size_of(operands), operands->op.is_commutative)(plan, operands);
+    ompi_choice(COLLECTIVE_ALLREDUCE, plan->size, sent_bytes(operands), operands->op.is_commutative)(plan, operands);
 }
 
 static void naive(struct schedule *plan, const struct operands *operands)

@@ -5,11 +5,6 @@
 
 enum { SEGMENT_BYTES = 8192, ALL_SEGMENTS = INT32_MAX };
 
-static int64_t size_of(const struct operands *operands)
-{
-    return buffer_bytes(operands->send.first);
-}
-
 /* Cost: ceil(log2 P) (latency + n / bandwidth). */
 void bcast_binomial(struct schedule *plan, const struct operands *operands)
 {
@@ -17,7 +12,7 @@ void bcast_binomial(struct schedule *plan, const struct operands *operands)
     if (tree.parent >= 0)
         schedule_receive(plan, tree.parent);
     for (int i = tree.child_count; i-- > 0;)
-        schedule_send(plan, size_of(operands), tree.children[i]);
+        schedule_send(plan, sent_bytes(operands), tree.children[i]);
 }
 
 static void flat(struct schedule *plan, const struct operands *operands)
@@ -26,7 +21,7 @@ static void flat(struct schedule *plan, const struct operands *operands)
         schedule_post_receive(plan, operands->root);
     for (int peer = 0; plan->rank == operands->root && peer < plan->size; peer++)
         if (peer != plan->rank)
-            schedule_post_send(plan, size_of(operands), peer);
+            schedule_post_send(plan, sent_bytes(operands), peer);
     schedule_wait(plan);
 }
 
@@ -38,7 +33,7 @@ static void knomial(struct schedule *plan, const struct operands *operands)
     if (tree.parent >= 0)
         schedule_receive(plan, tree.parent);
     for (int i = tree.child_count; i-- > 0;) {
-        schedule_post_send(plan, size_of(operands), tree.children[i]);
+        schedule_post_send(plan, sent_bytes(operands), tree.children[i]);
         if (i % (RADIX - 1) == 0)
             schedule_wait(plan);
     }
@@ -71,14 +66,14 @@ static void spread(struct schedule *plan, const struct tree *tree, int64_t bytes
 static void hand_to_rank_zero(struct schedule *plan, const struct operands *operands)
 {
     if (operands->root != 0 && plan->rank == operands->root)
-        schedule_send(plan, size_of(operands), 0);
+        schedule_send(plan, sent_bytes(operands), 0);
     else if (operands->root != 0 && plan->rank == 0)
         schedule_receive(plan, operands->root);
 }
 
 static void stream_from_rank_zero(struct schedule *plan, const struct operands *operands, struct tree tree)
 {
-    int64_t bytes = size_of(operands), tail = bytes > SEGMENT_BYTES ? bytes % SEGMENT_BYTES : 0;
+    int64_t bytes = sent_bytes(operands), tail = bytes > SEGMENT_BYTES ? bytes % SEGMENT_BYTES : 0;
     hand_to_rank_zero(plan, operands);
     spread(plan, &tree, bytes - tail, SEGMENT_BYTES, ALL_SEGMENTS);
     if (tail)
@@ -98,19 +93,20 @@ static void streamed_binary(struct schedule *plan, const struct operands *operan
 /* Open MPI's fitted rule for the size of a segment. */
 static void pipeline(struct schedule *plan, const struct operands *operands)
 {
-    double bytes = (double)size_of(operands);
+    double bytes = (double)sent_bytes(operands);
     int kibibytes = plan->size < 1.6134e-6 * bytes + 2.1102   ? 128
                     : plan->size < 2.3679e-6 * bytes + 1.1787 ? 64
                     : plan->size < 3.2118e-6 * bytes + 8.7936 ? 16
                                                               : 128;
     struct tree tree = tree_chains(plan, operands->root, 1);
-    spread(plan, &tree, size_of(operands), kibibytes << 10, 2);
+    spread(plan, &tree, sent_bytes(operands), kibibytes << 10, 2);
 }
 
 /* Each half of a binary tree gets one half of the data; the halves then swap. */
 static void split_binary(struct schedule *plan, const struct operands *operands)
 {
-    int64_t half = divide_up(size_of(operands), 2), segment_bytes = size_of(operands) < 370728 ? 1024 : SEGMENT_BYTES;
+    int64_t half = divide_up(sent_bytes(operands), 2),
+            segment_bytes = sent_bytes(operands) < 370728 ? 1024 : SEGMENT_BYTES;
     if (half < segment_bytes) {
         flat(plan, operands);
         return;
@@ -130,15 +126,15 @@ static void split_binary(struct schedule *plan, const struct operands *operands)
 /* Van de Geijn's: a scatter, then an allgather. Cost: about 2 n / bandwidth for any P. */
 static void scatter_then_doubling(struct schedule *plan, const struct operands *operands)
 {
-    struct blocks pieces = blocks_of_size(divide_up(size_of(operands), plan->size));
-    scatter_binomial_pattern(plan, pieces.first.count, size_of(operands), operands->root);
+    struct blocks pieces = blocks_of_size(divide_up(sent_bytes(operands), plan->size));
+    scatter_binomial_pattern(plan, pieces.first.count, sent_bytes(operands), operands->root);
     doubling_pattern(plan, &pieces, operands->root, true);
 }
 
 static void scatter_then_ring(struct schedule *plan, const struct operands *operands)
 {
-    struct blocks pieces = blocks_of_size(divide_up(size_of(operands), plan->size));
-    scatter_binomial_pattern(plan, pieces.first.count, size_of(operands), operands->root);
+    struct blocks pieces = blocks_of_size(divide_up(sent_bytes(operands), plan->size));
+    scatter_binomial_pattern(plan, pieces.first.count, sent_bytes(operands), operands->root);
     ring_pattern(plan, &pieces, 0);
 }
 
@@ -158,9 +154,9 @@ static void between_hosts_then_within(struct schedule *plan, const struct operan
 
 void bcast_mpich_flat(struct schedule *plan, const struct operands *operands)
 {
-    if (size_of(operands) < 12288 || plan->size <= 8)
+    if (sent_bytes(operands) < 12288 || plan->size <= 8)
         bcast_binomial(plan, operands);
-    else if (size_of(operands) < 524288 && plan->size % 2 == 0)
+    else if (sent_bytes(operands) < 524288 && plan->size % 2 == 0)
         scatter_then_doubling(plan, operands);
     else
         scatter_then_ring(plan, operands);
@@ -174,7 +170,7 @@ static void mpich(struct schedule *plan, const struct operands *operands)
 
 static void ompi(struct schedule *plan, const struct operands *operands)
 {
-    ompi_choice(COLLECTIVE_BCAST, plan->size, size_of(operands), true)(plan, operands);
+    ompi_choice(COLLECTIVE_BCAST, plan->size, sent_bytes(operands), true)(plan, operands);
 }
 
 const struct algorithm bcast_algorithms[] = {

@@ -5,7 +5,7 @@
 void gather_directly(struct schedule *plan, const struct operands *operands, bool is_root, enum posting_style style)
 {
     if (!is_root)
-        schedule_send_data(plan, operands->send.first, buffer_bytes(operands->send.first), operands->root, style);
+        schedule_send_data(plan, operands->send.first, sent_bytes(operands), operands->root, style);
     for (int peer = 0; is_root && peer < plan->size; peer++) {
         if (peer == operands->root)
             schedule_copy(plan, blocks_at(&operands->receive, peer), operands->send.first);
@@ -62,8 +62,7 @@ static void gather_binomial_pattern(struct schedule *plan, const struct operands
     for (int i = 0; i < tree.child_count; i++)
         schedule_receive(plan, tree.children[i]);
     if (tree.parent >= 0)
-        schedule_send(plan, subtree_size(plan, plan->rank, operands->root) * buffer_bytes(operands->send.first),
-                      tree.parent);
+        schedule_send(plan, subtree_size(plan, plan->rank, operands->root) * sent_bytes(operands), tree.parent);
 }
 
 static void gather_binomial(struct schedule *plan, const struct operands *operands)
@@ -75,7 +74,7 @@ static void gather_binomial(struct schedule *plan, const struct operands *operan
 static void gather_on_call_pattern(struct schedule *plan, const struct operands *operands)
 {
     if (plan->rank != operands->root) {
-        int64_t bytes = buffer_bytes(operands->send.first), head = LESSER(bytes, bytes > 92160 ? 32768 : 1024);
+        int64_t bytes = sent_bytes(operands), head = LESSER(bytes, bytes > 92160 ? 32768 : 1024);
         schedule_receive(plan, operands->root);
         schedule_send(plan, head, operands->root);
         schedule_send(plan, bytes - head, operands->root);
@@ -101,7 +100,7 @@ static void gather_on_call(struct schedule *plan, const struct operands *operand
 
 static void gather_ompi(struct schedule *plan, const struct operands *operands)
 {
-    ompi_choice(COLLECTIVE_GATHER, plan->size, buffer_bytes(operands->send.first), true)(plan, operands);
+    ompi_choice(COLLECTIVE_GATHER, plan->size, sent_bytes(operands), true)(plan, operands);
 }
 
 const struct algorithm gather_algorithms[] = {

@@ -10,11 +10,6 @@ struct partial {
     bool is_owned;
 };
 
-static int64_t size_of(const struct operands *operands)
-{
-    return buffer_bytes(operands->send.first);
-}
-
 static void partial_free(struct partial partial)
 {
     if (partial.is_owned) {
@@ -66,7 +61,7 @@ static void take_over(struct schedule *plan, struct partial *partial, int from, 
 static void deliver(struct schedule *plan, const struct operands *operands, struct partial result, int holder)
 {
     if (plan->rank == holder && holder != operands->root)
-        hand_over(plan, result, size_of(operands), operands->root, POST_BLOCKING);
+        hand_over(plan, result, sent_bytes(operands), operands->root, POST_BLOCKING);
     if (plan->rank != operands->root)
         return;
     if (holder != operands->root)
@@ -87,7 +82,7 @@ struct climb {
 static struct partial climb(struct schedule *plan, const struct operands *operands, const struct climb *how)
 {
     const struct tree *tree = &how->tree;
-    int64_t bytes = size_of(operands), step = how->segment_bytes ? how->segment_bytes : GREATER(bytes, 1);
+    int64_t bytes = sent_bytes(operands), step = how->segment_bytes ? how->segment_bytes : GREATER(bytes, 1);
     int64_t segments = GREATER(divide_up(bytes, step), 1), receives = segments * tree->child_count;
     int64_t window = how->window ? how->window : receives, posted = 0;
     struct partial from_children[tree->child_count + 1], sum = {operands->send.first, false};
@@ -134,7 +129,7 @@ static void climb_unordered(struct schedule *plan, const struct operands *operan
 /* Open MPI's fitted rule cuts a vector of middling size into segments. */
 static void ompi_binomial(struct schedule *plan, const struct operands *operands)
 {
-    double kibibytes = (double)size_of(operands) / 1024;
+    double kibibytes = (double)sent_bytes(operands) / 1024;
     bool is_cut = kibibytes >= (plan->size < 8 ? 20 : 2) && plan->size > 0.6016 * kibibytes + 1.3496;
     climb_unordered(plan, operands,
                     &(struct climb){tree_knomial(plan, operands->root, 2), is_cut ? 1024 : 0, .window = 2});
@@ -159,7 +154,7 @@ static void chains(struct schedule *plan, const struct operands *operands)
 /* Open MPI's fitted rule for the size of a segment. */
 static void pipeline(struct schedule *plan, const struct operands *operands)
 {
-    double kibibytes = (double)size_of(operands) / 1024;
+    double kibibytes = (double)sent_bytes(operands) / 1024;
     int segment = plan->size > 0.041 * kibibytes + 9.7128 ? 1 : plan->size > 0.0033 * kibibytes + 1.6761 ? 32 : 64;
     climb_unordered(plan, operands, &(struct climb){tree_chains(plan, operands->root, 1), segment << 10, .window = 2});
 }
@@ -176,7 +171,7 @@ static void straight_to_root(struct schedule *plan, const struct operands *opera
 {
     struct partial own = {operands->send.first, false};
     if (plan->rank != operands->root) {
-        hand_over(plan, own, size_of(operands), operands->root, style);
+        hand_over(plan, own, sent_bytes(operands), operands->root, style);
         return;
     }
     struct partial *partials = NEW_ARRAY(struct partial, plan->size);
@@ -207,7 +202,7 @@ void reduce_flat(struct schedule *plan, const struct operands *operands)
 /* Rabenseifner's: recursive halving, then a binomial gather of the pieces. Cost: about 2 n / bandwidth for any P. */
 static void scatter_gather_pattern(struct schedule *plan, const struct operands *operands)
 {
-    struct butterfly butterfly = butterfly_begin(plan, size_of(operands), operands->root % 2 == 0);
+    struct butterfly butterfly = butterfly_begin(plan, sent_bytes(operands), operands->root % 2 == 0);
     if (butterfly.rank < 0)
         return;
     struct halving held = halving_scatter(plan, &butterfly, operands->send.first);
@@ -235,7 +230,7 @@ static void scatter_gather(struct schedule *plan, const struct operands *operand
 
 void reduce_mpich_flat(struct schedule *plan, const struct operands *operands)
 {
-    bool is_small = operands->send.first.count < power_of_two_below(plan->size) || size_of(operands) < 2048;
+    bool is_small = operands->send.first.count < power_of_two_below(plan->size) || sent_bytes(operands) < 2048;
     (is_small || !operands->op.is_commutative ? binomial : scatter_gather)(plan, operands);
 }
 
@@ -258,7 +253,9 @@ static void two_level(struct schedule *plan, const struct operands *operands)
         datatype_retain(sum.buffer.type);
     }
     step.receive.first = sum.buffer;
-    (levels.leaders.size > 1 ? reduce_mpich_flat : size_of(operands) <= 2048 ? linear : knomial)(&levels.host, &step);
+    (levels.leaders.size > 1        ? reduce_mpich_flat
+     : sent_bytes(operands) <= 2048 ? linear
+                                    : knomial)(&levels.host, &step);
     step.send = step.receive;
     step.root = levels.host_of[operands->root];
     if (sum.is_owned) /* by the leaders */
@@ -271,7 +268,7 @@ static void two_level(struct schedule *plan, const struct operands *operands)
 
 static void ompi(struct schedule *plan, const struct operands *operands)
 {
-    ompi_choice(COLLECTIVE_REDUCE, plan->size, size_of(operands), operands->op.is_commutative)(plan, operands);
+    ompi_choice(COLLECTIVE_REDUCE, plan->size, sent_bytes(operands), operands->op.is_commutative)(plan, operands);
 }
 
 const struct algorithm reduce_algorithms[] = {

@@ -6,11 +6,6 @@ static int64_t count_of(const struct operands *operands, int rank)
     return operands->receive.counts.values ? numbers_at(operands->receive.counts, rank) : operands->receive.first.count;
 }
 
-static int64_t bytes_of(const struct schedule *plan, const struct operands *operands, int first, int count)
-{
-    return blocks_bytes(&operands->receive, first, count, plan->size);
-}
-
 static bool counts_are_equal(const struct schedule *plan, const struct operands *operands)
 {
     for (int rank = 1; operands->receive.counts.values && rank < plan->size; rank++)
@@ -91,18 +86,18 @@ static int64_t members_bytes(const struct schedule *plan, const struct operands 
                              const struct butterfly *butterfly, int first, int count)
 {
     int start = first + LESSER(first, butterfly->extra), end = first + count + LESSER(first + count, butterfly->extra);
-    return bytes_of(plan, operands, start, end - start);
+    return received_bytes(plan, operands, start, end - start);
 }
 
 /* Cost: log2 P latency + n / bandwidth. */
 static void halving_exchanges(struct schedule *plan, const struct operands *operands)
 {
-    struct butterfly butterfly = butterfly_begin(plan, buffer_bytes(operands->send.first), false);
+    struct butterfly butterfly = butterfly_begin(plan, sent_bytes(operands), false);
     for (int distance = butterfly.size / 2; butterfly.rank >= 0 && distance; distance /= 2) {
         int other = butterfly.rank ^ distance, peer = butterfly_peer(&butterfly, other);
         schedule_exchange(plan, members_bytes(plan, operands, &butterfly, other & -distance, distance), peer, peer);
     }
-    butterfly_end(plan, &butterfly, bytes_of(plan, operands, plan->rank & ~1, 1));
+    butterfly_end(plan, &butterfly, received_bytes(plan, operands, plan->rank & ~1, 1));
 }
 
 static void halving(struct schedule *plan, const struct operands *operands)
@@ -128,7 +123,7 @@ static int halve_nearest_first(struct schedule *plan, const struct operands *ope
 /* Nearest partners first, which keeps the order but leaves the blocks bit-reversed. */
 static void butterfly_exchanges(struct schedule *plan, const struct operands *operands)
 {
-    struct butterfly butterfly = butterfly_begin(plan, buffer_bytes(operands->send.first), false);
+    struct butterfly butterfly = butterfly_begin(plan, sent_bytes(operands), false);
     if (butterfly.rank < 0) {
         int holder = 0;
         for (int bit = 1; bit < butterfly.size; bit *= 2)
@@ -138,9 +133,9 @@ static void butterfly_exchanges(struct schedule *plan, const struct operands *op
     }
     int held = halve_nearest_first(plan, operands, &butterfly), peer = butterfly_peer(&butterfly, held);
     if (held < butterfly.extra)
-        schedule_send(plan, bytes_of(plan, operands, peer - 1, 1), peer - 1);
+        schedule_send(plan, received_bytes(plan, operands, peer - 1, 1), peer - 1);
     if (peer != plan->rank)
-        schedule_exchange(plan, bytes_of(plan, operands, peer, 1), peer, peer);
+        schedule_exchange(plan, received_bytes(plan, operands, peer, 1), peer, peer);
 }
 
 static void butterfly(struct schedule *plan, const struct operands *operands)
@@ -151,10 +146,10 @@ static void butterfly(struct schedule *plan, const struct operands *operands)
 /* The same with the blocks permuted beforehand, so that no last exchange is needed. */
 static void permuted_exchanges(struct schedule *plan, const struct operands *operands)
 {
-    struct butterfly butterfly = butterfly_begin(plan, buffer_bytes(operands->send.first), false);
+    struct butterfly butterfly = butterfly_begin(plan, sent_bytes(operands), false);
     if (butterfly.rank >= 0)
         halve_nearest_first(plan, operands, &butterfly);
-    butterfly_end(plan, &butterfly, bytes_of(plan, operands, plan->rank & ~1, 1));
+    butterfly_end(plan, &butterfly, received_bytes(plan, operands, plan->rank & ~1, 1));
 }
 
 static void permuted(struct schedule *plan, const struct operands *operands)
@@ -198,8 +193,8 @@ static void naive(struct schedule *plan, const struct operands *operands)
 
 static void ompi(struct schedule *plan, const struct operands *operands)
 {
-    ompi_choice(COLLECTIVE_REDUCE_SCATTER, plan->size, buffer_bytes(operands->send.first),
-                operands->op.is_commutative)(plan, operands);
+    ompi_choice(COLLECTIVE_REDUCE_SCATTER, plan->size, sent_bytes(operands), operands->op.is_commutative)(plan,
+                                                                                                          operands);
 }
 
 const struct algorithm reduce_scatter_algorithms[] = {
