@@ -17,6 +17,7 @@ include(cmake/Dependencies.cmake)
 
 add_subdirectory(runtime)
 add_subdirectory(tools)
+include(cmake/Install.cmake)
 if(RANKFOLD_TESTS)
     enable_testing()
     add_subdirectory(test)

@@ -9,6 +9,17 @@ if(NOT ELF_LIBRARY OR NOT ELF_INCLUDE_DIR)
     message(FATAL_ERROR "libelf was not found. ${hint}.")
 endif()
 
+find_program(GFORTRAN gfortran DOC "The compiler whose programs can say `use mpi`")
+if(NOT GFORTRAN)
+    message(WARNING "gfortran was not found, so Fortran programs will have mpif.h but no module mpi. ${hint}.")
+endif()
+
+# Valgrind must be told of the ranks' stacks.
+find_path(VALGRIND_INCLUDE_DIR valgrind/memcheck.h)
+if(NOT VALGRIND_INCLUDE_DIR)
+    message(FATAL_ERROR "Valgrind's headers were not found. ${hint}.")
+endif()
+
 # The newest libclang parses the most of what users' compilers accept.
 file(GLOB llvm_prefixes /usr/lib/llvm-*)
 list(SORT llvm_prefixes COMPARE NATURAL ORDER DESCENDING)

@@ -16,6 +16,7 @@ extern "C" {
 typedef intptr_t MPI_Aint;
 typedef int64_t MPI_Offset;
 typedef int64_t MPI_Count;
+typedef int MPI_Fint;
 
 typedef struct {
     int MPI_SOURCE;
@@ -256,6 +257,9 @@ typedef struct MPI_ABI_Datatype *MPI_Datatype;
 #define MPI_F_SOURCE 0
 #define MPI_F_TAG 1
 #define MPI_F_ERROR 2
+MPI_Fint *__rankfold_fortran_statuses(void); /* each rank has its own */
+#define MPI_F_STATUS_IGNORE (__rankfold_fortran_statuses())
+#define MPI_F_STATUSES_IGNORE (__rankfold_fortran_statuses() + MPI_F_STATUS_SIZE)
 
 /* Thread levels */
 #define MPI_THREAD_SINGLE 0

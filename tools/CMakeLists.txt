@@ -2,7 +2,7 @@ add_library(tool STATIC common/installation.c)
 target_include_directories(tool PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${ELF_INCLUDE_DIR})
 target_link_libraries(tool PUBLIC base)
 
-add_executable(smpirun smpirun/main.c smpirun/program.c)
+add_executable(smpirun smpirun/job.c smpirun/main.c smpirun/program.c)
 target_link_libraries(smpirun PRIVATE tool ${ELF_LIBRARY})
 
 add_executable(describe describe/main.c)
@@ -21,8 +21,8 @@ add_custom_command(OUTPUT ${RANKFOLD_LIBEXEC_DIR}/module_glue.o DEPENDS module_g
                    VERBATIM)
 add_custom_target(smpicc_files DEPENDS ${RANKFOLD_LIBEXEC_DIR}/module_glue.o rewrite rankfold)
 
-add_executable(smpicc smpicc/arguments.c smpicc/audit.c smpicc/command.c smpicc/compile.c smpicc/link.c smpicc/main.c
-                      smpicc/object.c)
+add_executable(smpicc smpicc/arguments.c smpicc/audit.c smpicc/command.c smpicc/compile.c smpicc/filter.c
+                      smpicc/language.c smpicc/link.c smpicc/main.c smpicc/object.c smpicc/seal.c)
 target_link_libraries(smpicc PRIVATE tool ${ELF_LIBRARY})
 add_dependencies(smpicc smpicc_files)
 if(RANKFOLD_SANITIZE)

@@ -5,12 +5,30 @@
 
 int api_toint(void *handle)
 {
-    return (int)(uint32_t)(uintptr_t)handle;
+    return handle_to_int(handle);
 }
 
 void *api_fromint(int number)
 {
     return handle_from_int(number);
+}
+
+static int copy_status(struct call *call, void *to, const void *from)
+{
+    if (!CHECK(call, to && from, MPI_ERR_ARG, "a status is ignored or a null pointer"))
+        return call->error;
+    memcpy(to, from, sizeof(MPI_Status));
+    return MPI_SUCCESS;
+}
+
+int api_status_c2f(struct call *call, const MPI_Status *c_status, int *f_status)
+{
+    return copy_status(call, f_status, c_status);
+}
+
+int api_status_f2c(struct call *call, const int *f_status, MPI_Status *c_status)
+{
+    return copy_status(call, c_status, f_status);
 }
 
 int api_abi_get_version(struct call *call, int *abi_major, int *abi_minor)

@@ -95,7 +95,7 @@ double api_wtime(void)
 {
     struct rank *rank = running_rank;
     if (!is_in_program())
-        return rank ? rank_date(rank) : engine_now;
+        return !rank ? engine_now : running_task ? rank_date(rank) : rank_date_in_thread(rank);
     program_suspend(rank);
     double date = rank_read_clock(rank) + (rank->is_timed ? 0 : rank->untimed_seconds);
     program_resume(rank);

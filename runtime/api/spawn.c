@@ -58,6 +58,7 @@ static struct context *start_children(struct call *call, const struct comm *pare
         return NULL;
     struct command *commands = NEW_ARRAY(struct command, given.count);
     for (int i = 0; i < given.count; i++) {
+        commands[i].application = i;
         if (!arg_program(call, given.commands[i], given.arguments ? given.arguments[i] : NULL, given.sizes[i],
                          given.infos[i], &commands[i])) {
             forget_commands(commands, given.count);
@@ -68,8 +69,7 @@ static struct context *start_children(struct call *call, const struct comm *pare
     for (int i = 0; i < given.count; i++)
         ranks_create(given.sizes[i], &commands[i]);
     struct job *job = job_create(rank_count() - first);
-    for (int id = first; id < rank_count(); id++)
-        rank_by_id(id)->process->application = (int)(rank_by_id(id)->command - commands);
+
     job->parent = context_create(parents->local.group, job->world->groups[0]);
     return job->parent;
 }

@@ -77,7 +77,10 @@ static int simulate(int argc, char **argv, char **environment UNUSED)
 {
     static const struct rank_hooks hooks = {on_start, on_rank_exit, on_deadlock};
     static struct command command;
-    command = (struct command){.argument_count = argc, .arguments = argv, .main = program_main};
+    command = (struct command){.argument_count = argc,
+                               .arguments = argv,
+                               .main = program_main,
+                               .executable = loader_module_at((void *)program_main)};
     return ranks_run(&command, &hooks, loader_read_options());
 }
 

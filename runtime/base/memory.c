@@ -49,3 +49,11 @@ size_t memory_page_size(void)
 {
     return (size_t)getpagesize();
 }
+
+__attribute__((weak, visibility("default"))) void __lsan_register_root_region(const void *start, size_t bytes);
+
+void memory_show_to_leak_checker(const void *start, size_t bytes)
+{
+    if (__lsan_register_root_region)
+        __lsan_register_root_region(start, bytes);
+}

@@ -15,6 +15,8 @@ ALLOCATOR void *memory_duplicate(const void *block, size_t bytes);
 ALLOCATOR char *memory_reserve(size_t bytes, size_t alignment, const char *purpose);
 
 size_t memory_page_size(void);
+/* Tells LeakSanitizer, if it is there, that what reserved memory points at is no leak. */
+void memory_show_to_leak_checker(const void *start, size_t bytes);
 
 #define NEW(type) ((type *)memory_zeroed(1, sizeof(type)))
 #define NEW_ARRAY(type, count) ((type *)memory_zeroed(count, sizeof(type)))

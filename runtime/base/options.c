@@ -16,6 +16,7 @@ enum kind {
     KIND_COSTS,
     KIND_CHOICE,
     KIND_TEXT,
+    KIND_LIST, /* each setting adds a word */
 };
 
 struct option {
@@ -23,7 +24,7 @@ struct option {
     void *field;
     enum kind kind;
     const char *initial; /* null where the help text explains the default */
-    const char *help;
+    const char *help;    /* null for one that only smpirun sets */
     enum unit unit;
     const char *choices;
     const char *alias;
@@ -37,6 +38,13 @@ static const struct option table[] = {
     {"smpi/np", &options.ranks, KIND_INTEGER, "0", .help = "Number of ranks (`-np`); 0 means one for each slot"},
     {"smpi/platform", &options.platform_path, KIND_TEXT, .help = "Platform file (`-platform`)"},
     {"smpi/hostfile", &options.hostfile_path, KIND_TEXT, .help = "Hostfile (`-hostfile`)"},
+    {"smpi/hosts", &options.hosts, KIND_TEXT, .help = "Slots, as `a,b:4`, in place of a hostfile (`-host`)"},
+    {"smpi/ppn", &options.ranks_per_host, KIND_INTEGER, "0",
+     .help = "Slots of every host (`-ppn`); 0 leaves them as they are"},
+    {"smpi/directory", &options.directory, KIND_TEXT, .help = "Working directory of the ranks (`-wdir`)"},
+    {"smpi/launch", &options.launch, .kind = KIND_LIST},
+    {"smpi/tag-output", &options.tag_output, KIND_FLAG, "no",
+     .help = "Start each line of output with its rank (`-tag-output`)"},
     {"smpi/map", &options.show_map, KIND_FLAG, "no", .help = "Print the host of each rank (`-map`)"},
     {"smpi/display-timing", &options.show_timing, KIND_FLAG, "no", .help = "Add the real time taken to the last line"},
 
@@ -104,6 +112,8 @@ static const struct option table[] = {
      .help = "Stack of a rank in KiB; by default 8192, and less past 16,384 ranks"},
     {"smpi/privatize-libs", &options.private_libraries, KIND_TEXT,
      .help = "System libraries to make per rank too, separated by `;`"},
+    {"debug/swap-globals", &options.swap_globals, KIND_FLAG, "no",
+     .help = "Swap every module, so that a debugger sees the running rank's globals (`-gdb`)"},
 };
 
 /* SimGrid options that steer its own machinery or its reports. No value of theirs changes a result here. */
@@ -197,6 +207,9 @@ static const char *store(const struct option *option, const char *text)
     case KIND_CHOICE:
         *(int *)field = choice_index(text, option->choices);
         return *(int *)field >= 0 ? NULL : text_format("one of: %s", option->choices);
+    case KIND_LIST:
+        VECTOR_PUSH((word_list *)field, text_copy(text));
+        return NULL;
     default:
         free(*(char **)field);
         *(char **)field = *text ? text_copy(text) : NULL;
@@ -321,6 +334,8 @@ void options_print(FILE *stream)
 {
     fputs("| Option | Default | Meaning |\n|---|---|---|\n", stream);
     for (const struct option *option = table; option < table + COUNT_OF(table); option++) {
+        if (!option->help)
+            continue;
         fprintf(stream, "| `%s`", option->name);
         if (option->alias)
             fprintf(stream, ", `%s`", option->alias);

@@ -30,10 +30,24 @@ enum collective {
 
 enum overhead { OVERHEAD_SEND, OVERHEAD_ISEND, OVERHEAD_RECEIVE, OVERHEAD_COUNT };
 
+typedef VECTOR(char *) word_list;
+
+/* The first letter of each word of `launch`. The number of ranks ends a program's words. */
+enum launch_word {
+    LAUNCH_HOSTS = 'h',
+    LAUNCH_DIRECTORY = 'd',
+    LAUNCH_VARIABLE = 'v',
+    LAUNCH_PATH = 'p',
+    LAUNCH_ARGUMENT = 'a',
+    LAUNCH_RANKS = 'r'
+};
+
 struct options {
     int64_t ranks;
-    char *platform_path, *hostfile_path;
-    bool show_map, show_timing;
+    char *platform_path, *hostfile_path, *hosts, *directory;
+    int64_t ranks_per_host;
+    word_list launch; /* empty unless there are several programs */
+    bool show_map, show_timing, tag_output;
 
     int network_model;
     struct size_table latency_factors, bandwidth_factors;
@@ -53,6 +67,7 @@ struct options {
 
     int64_t stack_kibibytes;
     char *private_libraries;
+    bool swap_globals;
 };
 
 extern struct options options;

@@ -19,6 +19,7 @@ static void add_chunk(size_t least_bytes)
     unused = memory_reserve(unused_bytes, HUGE_PAGE, "the runtime");
     if (!is_first)
         madvise(unused, unused_bytes, MADV_HUGEPAGE);
+    memory_show_to_leak_checker(unused, unused_bytes);
 }
 
 void *pool_carve(size_t bytes)

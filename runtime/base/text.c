@@ -9,6 +9,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 char *text_copy(const char *text)
 {
@@ -35,6 +37,17 @@ bool text_equal(const char *a, const char *b)
 bool text_starts_with(const char *text, const char *prefix)
 {
     return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+bool text_starts_with_any(const char *text, const char *prefixes)
+{
+    while (*prefixes) {
+        size_t length = strcspn(prefixes, " ");
+        if (strncmp(text, prefixes, length) == 0)
+            return true;
+        prefixes += length + (prefixes[length] == ' ');
+    }
+    return false;
 }
 
 bool text_ends_with(const char *text, const char *suffix)
@@ -165,4 +178,20 @@ void suggestion_offer(struct suggestion *suggestion, const char *name)
 const char *suggestion_text(const struct suggestion *suggestion)
 {
     return suggestion->best ? text_format("; did you mean '%s'?", suggestion->best) : "";
+}
+
+char *text_find_program(const char *name, const char *folders)
+{
+    char *list = text_copy(folders), *found = NULL;
+    for (char *rest = list, *folder; !found && (folder = strsep(&rest, ":"));) {
+        bool is_as_given = *name == '/' || (text_equal(folder, ".") && strchr(name, '/'));
+        struct stat status;
+        found = is_as_given ? text_copy(name) : text_format("%s/%s", *folder ? folder : ".", name);
+        if (stat(found, &status) != 0 || !S_ISREG(status.st_mode) || access(found, X_OK) != 0) {
+            free(found);
+            found = NULL;
+        }
+    }
+    free(list);
+    return found;
 }

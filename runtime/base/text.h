@@ -8,6 +8,8 @@ ALLOCATOR char *text_format(const char *format, ...) PRINTF_LIKE(1);
 
 bool text_equal(const char *a, const char *b);
 bool text_starts_with(const char *text, const char *prefix);
+/* The prefixes are separated by blanks. */
+bool text_starts_with_any(const char *text, const char *prefixes);
 bool text_ends_with(const char *text, const char *suffix);
 /* Whether `word` is one of the blank-separated `words`. */
 bool text_is_among(const char *word, const char *words);
@@ -26,6 +28,9 @@ const char *text_scan_number(const char *text, double *value);
 
 /* A whole file with a null byte after it, or null with errno set: EFBIG for one of more than `limit` bytes. */
 char *text_read_file(const char *path, size_t limit, size_t *length);
+
+/* The first executable file of that name in the colon-separated folders, or null. A whole path needs no folder. */
+char *text_find_program(const char *name, const char *folders);
 
 /* Finds the known name closest to a mistyped one. Set `typed`, offer each name, then read `best`. */
 struct suggestion {

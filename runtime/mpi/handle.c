@@ -3,11 +3,6 @@
 handle_table handles;
 static uintptr_t first_free; /* a position plus 1, or 0 */
 
-static void *handle_at(uintptr_t position)
-{
-    return (void *)((uintptr_t)handles.items[position].generation << 32 | (position + FIRST_HANDLE));
-}
-
 void *handle_create(enum handle_kind kind, void *object)
 {
     if (!first_free) {
@@ -28,10 +23,4 @@ void handle_destroy(const void *handle)
     struct handle_entry *entry = &handles.items[position];
     *entry = (struct handle_entry){(void *)first_free, entry->generation + 1, HANDLE_FREE};
     first_free = (uintptr_t)position + 1;
-}
-
-void *handle_from_int(int number)
-{
-    uint32_t position = (uint32_t)number - FIRST_HANDLE;
-    return position < handles.count ? handle_at(position) : (void *)(uintptr_t)(uint32_t)number;
 }

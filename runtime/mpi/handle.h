@@ -33,8 +33,22 @@ extern handle_table handles;
 
 void *handle_create(enum handle_kind kind, void *object);
 void handle_destroy(const void *handle);
+static inline void *handle_at(uintptr_t position)
+{
+    return (void *)((uintptr_t)handles.items[position].generation << 32 | (position + FIRST_HANDLE));
+}
+
+static inline int handle_to_int(const void *handle)
+{
+    return (int)(uint32_t)(uintptr_t)handle;
+}
+
 /* The handle whose lower half is `number`. */
-void *handle_from_int(int number);
+static inline void *handle_from_int(int number)
+{
+    uint32_t position = (uint32_t)number - FIRST_HANDLE;
+    return position < handles.count ? handle_at(position) : (void *)(uintptr_t)(uint32_t)number;
+}
 
 static inline bool handle_is_predefined(const void *handle)
 {

@@ -13,10 +13,15 @@ struct slots {
     int64_t count;
 };
 
-static VECTOR(struct slots) hostfile;
+struct slot_list {
+    VECTOR(struct slots) lines; /* if there are none, the platform's hosts in turn */
+    size_t next_line;
+    int64_t next_slot; /* within that line, or among all slots */
+    int64_t total;
+};
+
+static struct slot_list whole_run, one_program, *chosen = &whole_run;
 static int universe_size;
-static size_t next_line;
-static int64_t next_slot; /* within that line, or among all slots if there is no hostfile */
 
 static int64_t parse_count(const char *text, struct place place)
 {
@@ -73,8 +78,23 @@ static struct slots parse_line(char *line, struct place place)
     return (struct slots){host, count ? count : most};
 }
 
-/* Returns the number of slots. */
-static int64_t read_hostfile(const char *path)
+static void add_line(struct slot_list *list, char *line, struct place place)
+{
+    struct slots slots = parse_line(line, place);
+    slots.count = options.ranks_per_host ? options.ranks_per_host : slots.count;
+    VECTOR_PUSH(&list->lines, slots);
+    list->total += slots.count;
+}
+
+static void read_hosts(struct slot_list *list, const char *hosts)
+{
+    char *text = text_copy(hosts), *rest = text;
+    for (char *line; (line = text_next_field(&rest, ","));)
+        add_line(list, line, (struct place){0});
+    free(text);
+}
+
+static void read_hostfile(const char *path)
 {
     struct place place = {path, 0};
     size_t length;
@@ -88,7 +108,6 @@ static int64_t read_hostfile(const char *path)
     if (text_starts_with(rest, "\xEF\xBB\xBF"))
         rest += 3;
 
-    int64_t total = 0;
     while (rest) {
         bool crlf = text_starts_with(rest + strcspn(rest, "\r\n"), "\r\n");
         char *line = strsep(&rest, "\r\n");
@@ -96,33 +115,40 @@ static int64_t read_hostfile(const char *path)
             rest++;
         place.line++;
         line = text_next_field(&line, "#");
-        if (!*line)
-            continue;
-        struct slots slots = parse_line(line, place);
-        VECTOR_PUSH(&hostfile, slots);
-        total += slots.count;
+        if (*line)
+            add_line(&whole_run, line, place);
     }
     free(text);
-    if (!total)
+    if (!whole_run.total)
         fatal_at((struct place){path, 0}, "the hostfile names no host");
-    return total;
+}
+
+/* Where no list gives them. */
+static int64_t slots_per_host(void)
+{
+    return options.ranks_per_host ? options.ranks_per_host : options.platform_path ? 1 : BUILTIN_CORES;
 }
 
 int placement_load(void)
 {
-    int64_t slots = 1;
+    if (options.ranks_per_host > MOST_RANKS)
+        fatal_at(option_place(&options.ranks_per_host), "a host may have at most %d slots", MOST_RANKS);
+    int64_t slots = GREATER(options.ranks_per_host, 1);
     if (options.platform_path) {
         platform_load(options.platform_path);
-        slots = platform_host_count();
+        slots *= platform_host_count();
     } else {
         builtin_load();
     }
-    if (options.hostfile_path)
-        slots = read_hostfile(options.hostfile_path);
+    if (options.hosts)
+        read_hosts(&whole_run, options.hosts);
+    else if (options.hostfile_path)
+        read_hostfile(options.hostfile_path);
+    slots = whole_run.total ? whole_run.total : slots;
     int64_t ranks = options.ranks ? options.ranks : slots;
     if (ranks > MOST_RANKS)
         fatal(STATUS_BAD_INPUT, "%lld ranks are too many: the limit is %d", (long long)ranks, MOST_RANKS);
-    if (!options.platform_path && !options.hostfile_path)
+    if (!options.platform_path && !whole_run.total)
         slots = (ranks / BUILTIN_CORES + 1) * BUILTIN_CORES; /* it grows, so there is always room to spawn */
     universe_size = (int)LESSER(GREATER(slots, ranks), MOST_RANKS);
     return (int)ranks;
@@ -133,21 +159,30 @@ int placement_universe_size(void)
     return universe_size;
 }
 
-static struct host *next_host(void)
+void placement_choose(const char *hosts)
 {
-    if (!hostfile.count)
-        return platform_host(options.platform_path ? next_slot++ % platform_host_count() : next_slot++ / BUILTIN_CORES);
-    struct slots slots = hostfile.items[next_line];
-    if (++next_slot == slots.count) {
-        next_slot = 0;
-        next_line = (next_line + 1) % hostfile.count;
+    free(one_program.lines.items);
+    one_program = (struct slot_list){0};
+    if (hosts)
+        read_hosts(&one_program, hosts);
+    chosen = hosts ? &one_program : &whole_run;
+}
+
+static struct host *next_host(struct slot_list *list)
+{
+    if (!list->lines.count)
+        return platform_host(list->next_slot++ / slots_per_host() % platform_host_count());
+    struct slots slots = list->lines.items[list->next_line];
+    if (++list->next_slot == slots.count) {
+        list->next_slot = 0;
+        list->next_line = (list->next_line + 1) % list->lines.count;
     }
     return slots.host;
 }
 
 struct host *placement_next(void)
 {
-    struct host *host = next_host();
+    struct host *host = next_host(chosen);
     host->rank_count++;
     return host;
 }

@@ -1,6 +1,7 @@
 #include "rank/compute.h"
 
 #include "model/cores.h"
+#include "rank/openmp.h"
 #include "rank/real.h"
 
 /*
@@ -31,6 +32,8 @@ static void take_checkpoint(void)
 
 void burst_begin(struct rank *rank)
 {
+    if (UNLIKELY(rank->region))
+        region_resume(rank->region);
     rank->burst_start = real_nanoseconds(CLOCK_MONOTONIC);
     if (rank->burst_start - checkpoint.wall > CHECKPOINT_LIFE_NS) {
         take_checkpoint();
@@ -42,8 +45,9 @@ void burst_end(struct rank *rank)
 {
     int64_t now = real_nanoseconds(CLOCK_MONOTONIC), length = now - rank->burst_start;
     rank->burst_start = 0;
-    /* A rank that waits for its own threads is off the CPU, but not idle. */
-    if (length > LONG_BURST_NS && !rank->has_used_threads) {
+    if (UNLIKELY(rank->region)) {
+        length = region_take_nanoseconds(rank->region);
+    } else if (length > LONG_BURST_NS && !rank->has_used_threads) { /* one that waits for its own threads is not idle */
         int64_t wall = now - checkpoint.wall, cpu = checkpoint.cpu;
         take_checkpoint();
         int64_t off_cpu = wall - (checkpoint.cpu - cpu);
@@ -86,6 +90,17 @@ void rank_pay(struct rank *rank)
 double rank_date(const struct rank *rank)
 {
     return engine_now + rank->owed_seconds + rank->owed_flops / rank->host->speed;
+}
+
+double rank_date_in_thread(const struct rank *rank)
+{
+    static THREAD_LOCAL double last_date;
+    static THREAD_LOCAL int64_t last_cpu;
+    int64_t cpu = options.measure_compute ? real_nanoseconds(CLOCK_THREAD_CPUTIME_ID) : 0;
+    double since = last_cpu ? (double)(cpu - last_cpu) / NANOSECONDS * options.host_speed / rank->host->speed : 0;
+    last_cpu = cpu;
+    last_date = GREATER(rank_date(rank), last_date + since + options.wtime_seconds);
+    return last_date;
 }
 
 double rank_read_clock(struct rank *rank)

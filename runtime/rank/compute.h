@@ -39,5 +39,7 @@ void rank_owe_flops(struct rank *rank, double flops);
 /* For seconds of the real machine. */
 void rank_owe_burst(struct rank *rank, double seconds);
 double rank_date(const struct rank *rank);
+/* For a thread that cannot move the rank's date: it runs ahead by what that thread computes. */
+double rank_date_in_thread(const struct rank *rank);
 /* Returns the rank's date, then charges for the reading. It may block, so the program is suspended. */
 double rank_read_clock(struct rank *rank);

@@ -8,8 +8,6 @@
 #include <string.h>
 #include <unistd.h>
 
-__attribute__((weak, visibility("default"))) void **__cxa_get_globals(void);
-
 static const struct libc_state untouched = {.option_index = 1, .option_errors = 1, .option_character = '?'};
 /* What a rank has until it changes them. */
 static char **first_environment, *first_directory;
@@ -35,8 +33,6 @@ static void save(struct libc_state *state)
     state->option_argument = optarg;
     if (state->environment)
         state->environment = environ;
-    if (__cxa_get_globals)
-        memcpy(state->exceptions, __cxa_get_globals(), sizeof state->exceptions);
 }
 
 static COLD void exchange(struct libc_state *from, const struct libc_state *to, int to_id)
@@ -48,8 +44,7 @@ static COLD void exchange(struct libc_state *from, const struct libc_state *to, 
     opterr = to->option_errors;
     optopt = to->option_character;
     optarg = to->option_argument;
-    if (__cxa_get_globals)
-        memcpy(__cxa_get_globals(), to->exceptions, sizeof to->exceptions);
+
     if (first_environment)
         environ = to->environment ? to->environment : first_environment;
     if (to->input)
@@ -60,11 +55,6 @@ static COLD void exchange(struct libc_state *from, const struct libc_state *to, 
         fatal(STATUS_FAILURE, "the working directory of rank %d, '%s', is gone: %s", to_id, entered, strerror(errno));
 }
 
-static bool is_handling_exception(void)
-{
-    return __cxa_get_globals && (__cxa_get_globals()[0] || __cxa_get_globals()[1]);
-}
-
 void libc_state_switch(struct rank *from, struct rank *to)
 {
     if (UNLIKELY(!from)) {
@@ -73,7 +63,7 @@ void libc_state_switch(struct rank *from, struct rank *to)
         return;
     }
     /* A program sets these without a call. */
-    if (UNLIKELY(optind != 1 || opterr != 1 || is_handling_exception()))
+    if (UNLIKELY(optind != 1 || opterr != 1))
         state_of(from);
     stdin = to->id && empty_input ? empty_input : first_input;
     if (UNLIKELY(from->libc || to->libc))

@@ -20,7 +20,6 @@ struct libc_state {
     int option_index, option_errors, option_character;
     char *option_argument;
     VECTOR(struct key_value) keys;
-    void *exceptions[2]; /* C++'s stack of caught exceptions and count of uncaught ones */
 
     char **environment_made; /* the latest array that we allocated; the program may have put its own in place */
     struct option_scan *option_scan;

@@ -104,7 +104,8 @@ EXPORT void setlinebuf(FILE *stream)
 
 EXPORT ssize_t write(int fd, const void *buf, size_t n)
 {
-    if ((fd != STDOUT_FILENO && fd != STDERR_FILENO) || !output_files[STREAM_OUTPUT] || !has_company())
+    if ((fd != STDOUT_FILENO && fd != STDERR_FILENO) || !output_files[STREAM_OUTPUT] || !running_rank ||
+        process_is_forked)
         return REAL(write)(fd, buf, n);
     output_write(fd == STDOUT_FILENO ? STREAM_OUTPUT : STREAM_ERROR, buf, n);
     return (ssize_t)n;

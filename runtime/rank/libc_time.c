@@ -30,6 +30,12 @@ static bool can_pass_time(void)
     return is_simulated() && running_task && !running_rank->in_runtime;
 }
 
+/* They may hold locks, and what they do for themselves must not move MPI's clock. */
+static bool is_underneath_program(const void *caller)
+{
+    return loader_is_tool_code(caller) || loader_is_openmp_code(caller);
+}
+
 static int64_t elapsed_nanoseconds(const void *caller)
 {
     struct rank *rank = running_rank;
@@ -37,9 +43,8 @@ static int64_t elapsed_nanoseconds(const void *caller)
     bool is_in_program = can_pass_time();
     if (is_in_program)
         program_suspend(rank);
-    /* A tool may hold locks, and its own readings must not move MPI's clock. */
-    bool is_charged = is_in_program && !loader_is_tool_code(caller);
-    double date = is_charged ? rank_read_clock(rank) : rank_date(rank);
+    bool is_charged = is_in_program && !is_underneath_program(caller);
+    double date = is_charged ? rank_read_clock(rank) : running_task ? rank_date(rank) : rank_date_in_thread(rank);
     if (is_in_program) {
         rank->untimed_seconds += is_charged ? 0 : options.wtime_seconds;
         program_resume(rank);
@@ -136,11 +141,16 @@ EXPORT int getrusage(__rusage_who_t who, struct rusage *usage)
     return result;
 }
 
+static bool has_busy_threads(const struct rank *rank)
+{
+    return rank->thread_count || (rank->region && rank->threads);
+}
+
 static int sleep_for(double seconds)
 {
     struct rank *rank = running_rank;
     /* It may be waiting for its own threads, which run in real time. */
-    int64_t real_start = rank->thread_count ? real_nanoseconds(CLOCK_MONOTONIC) : 0;
+    int64_t real_start = has_busy_threads(rank) ? real_nanoseconds(CLOCK_MONOTONIC) : 0;
     if (real_start)
         REAL(usleep)((useconds_t)(fmin(fmax(seconds, 0), LONGEST_REAL_SLEEP) * 1e6));
     if (real_start && rank->burst_start)
@@ -215,7 +225,7 @@ EXPORT int poll(struct pollfd *fds, nfds_t nfds, int timeout)
 /* The program waits for something that only another rank can do. */
 EXPORT int sched_yield(void)
 {
-    if (can_pass_time() && !running_rank->thread_count && !loader_is_tool_code(CALLER))
+    if (can_pass_time() && !has_busy_threads(running_rank) && !is_underneath_program(CALLER))
         return sleep_for(YIELD_SECONDS);
     return REAL(sched_yield)();
 }

@@ -6,12 +6,14 @@
 
 #include "base/options.h"
 #include "base/text.h"
+#include "rank/companion.h"
 #include "rank/rank.h"
 #include "rank/real.h"
 #include "rank/storage.h"
 
 #include <string.h>
 #include <unistd.h>
+#include <valgrind/valgrind.h>
 
 typedef VECTOR(struct module *) module_list;
 
@@ -19,7 +21,7 @@ static module_list modules; /* as the dynamic linker lists them: the executable 
 static module_list waiting; /* private, and without storage yet */
 static module_list program; /* the private modules there at the start, each after its dependencies */
 static module_list plugins; /* the others, likewise */
-static bool has_started, must_swap_all;
+static bool has_started, is_loading, must_swap_all;
 static unsigned last_visit;
 
 bool loader_read_options(void)
@@ -43,19 +45,20 @@ struct module *loader_module_at(const void *address)
 
 static bool is_tool(const struct module *module)
 {
-    const char *name = module_name(module);
-    static const char *const prefixes[] = {"libasan.",  "libubsan.",    "liblsan.",    "libtsan.",    "libclang_rt.",
-                                           "vgpreload", "libjemalloc.", "libtcmalloc", "libmimalloc", "libtbbmalloc"};
-    bool found = false;
-    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-        found |= text_starts_with(name, prefixes[i]);
-    return found;
+    return text_starts_with_any(module_name(module), "libasan. libubsan. liblsan. libtsan. libclang_rt. vgpreload "
+                                                     "libjemalloc. libtcmalloc libmimalloc libtbbmalloc");
 }
 
 bool loader_is_tool_code(const void *address)
 {
     const struct module *module = loader_module_at(address);
     return !module || module->is_tool;
+}
+
+bool loader_is_openmp_code(const void *address)
+{
+    const struct module *module = loader_module_at(address);
+    return module && module->companion == &openmp_companion;
 }
 
 bool loader_is_private_code(const void *address)
@@ -78,9 +81,11 @@ static bool is_private(const struct module *module)
 {
     static const char foundations[] =
         "ld-linux-x86-64.so.2 libc.so.6 libm.so.6 libmvec.so.1 libpthread.so.0 libdl.so.2 "
-        "librt.so.1 libgcc_s.so.1 libstdc++.so.6 libgomp.so.1 libexpat.so.1";
+        "librt.so.1 libgcc_s.so.1 libexpat.so.1";
     if (!*module->path)
         return true;
+    if (module->companion)
+        return module->companion->is_private;
     if (!module->writable.end || range_holds(module->whole, (uintptr_t)&modules) ||
         text_is_among(module_name(module), foundations) || module->is_tool)
         return false;
@@ -99,6 +104,7 @@ static int meet_module(struct dl_phdr_info *info, size_t size UNUSED, void *cons
     struct module *module = module_create(info);
     VECTOR_PUSH(&modules, module);
     module->is_tool = is_tool(module);
+    module->companion = companion_of(module);
     if (!is_private(module))
         return 0;
     /* The executable's constructors are never run before the runtime starts. */
@@ -119,7 +125,7 @@ EXPORT void __gmon_start__(void)
     if (!has_started && !environ)
         return; /* a preloaded library starts before the C library does */
     loader_read_options();
-    if (!has_started || running_rank)
+    if (!has_started || is_loading || running_rank)
         dl_iterate_phdr(meet_module, &constructors_have_run);
 }
 
@@ -133,10 +139,13 @@ void loader_take_constructors(void)
 static void adopt_new_modules(void)
 {
     loader_take_constructors();
-    VECTOR_EACH (module, &waiting) {
-        /* OpenMP's threads serve every rank, so they cannot carry one rank's shifts. */
-        must_swap_all |= module_imports(*module, "GOMP_") || module_imports(*module, "__kmpc_");
-    }
+    static size_t adopted_count;
+    for (size_t i = adopted_count; i < modules.count; i++)
+        if (modules.items[i]->companion)
+            companion_adopt(modules.items[i]);
+    for (; adopted_count < modules.count; adopted_count++)
+        if (!modules.items[adopted_count]->companion && !modules.items[adopted_count]->is_tool)
+            companions_apply(modules.items[adopted_count]);
     storage_add_modules(waiting.items, waiting.count, must_swap_all);
     VECTOR_EACH (module, &waiting) {
         /* Only smpicc's link step makes dlsym() return the rank's own copy of a variable. */
@@ -161,6 +170,11 @@ static void collect(struct module *module, module_list *list)
 
 void loader_start(void)
 {
+    if (loader_module_at(dlsym(RTLD_DEFAULT, "__asan_init")) == modules.items[0])
+        fatal(STATUS_BAD_INPUT, "AddressSanitizer is linked into the program, where the ranks cannot share it; link "
+                                "with smpicc, or with -shared-libsan");
+    /* Debuggers look for a variable at its own address. A program that runs alone loses nothing by that. */
+    must_swap_all = options.swap_globals || RUNNING_ON_VALGRIND || !loader_read_options();
     adopt_new_modules();
     last_visit++;
     for (size_t i = waiting.count; i-- > 0;) {
@@ -186,6 +200,8 @@ static void construct(const struct module *module, int argument_count, char **ar
     typedef void constructor(int, char **, char **);
     for (uintptr_t at = module->constructors.start; at < module->constructors.end; at += sizeof at)
         (*(constructor **)at)(argument_count, arguments, environ);
+    if (module->companion && module->companion->start_rank)
+        module->companion->start_rank();
 }
 
 static void destruct(const struct module *module)
@@ -240,7 +256,9 @@ void loader_destruct_all(void)
 void *loader_load(const char *path, int mode)
 {
     /* Other ranks may still use the module, and its storage is never taken back. */
+    is_loading = true;
     void *handle = REAL(dlopen)(path, mode | RTLD_NODELETE);
+    is_loading = false;
     if (!handle)
         return NULL;
     adopt_new_modules();

@@ -22,5 +22,6 @@ void loader_destruct_all(void);
 struct module *loader_module_at(const void *address);
 /* Sanitizers and allocators, which may call us while they hold locks that every rank needs. */
 bool loader_is_tool_code(const void *address);
+bool loader_is_openmp_code(const void *address);
 /* Whether a rank is running, and has its own copy of the module that holds the address. */
 bool loader_is_private_code(const void *address);

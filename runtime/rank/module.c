@@ -136,7 +136,7 @@ static void each_packed_relocation(const struct module *module, void (*visit)(st
         next = site + (is_bitmap ? 63 : 1) * sizeof site;
         for (uint64_t bits = is_bitmap ? entries[i] >> 1 : 1; bits; bits >>= 1, site += sizeof site)
             if (bits & 1)
-                visit((struct relocation){.site = site, .target = word_at(site), .is_own = true}, context);
+                visit((struct relocation){.site = site, .target = word_at(site), .is_own = true, .name = ""}, context);
     }
 }
 
@@ -144,10 +144,11 @@ void module_each_relocation(const struct module *module, void (*visit)(struct re
 {
     const Elf64_Rela *entries = (const Elf64_Rela *)entry_address(module, DT_RELA);
     const Elf64_Sym *symbols = symbols_of(module);
+    const char *strings = string_at(module, 0);
     size_t count = entry_value(module, DT_RELASZ) / sizeof *entries;
     for (size_t i = 0; entries && i < count; i++) {
-        struct relocation relocation = {.site = module->base + entries[i].r_offset};
         const Elf64_Sym *symbol = &symbols[ELF64_R_SYM(entries[i].r_info)];
+        struct relocation relocation = {.site = module->base + entries[i].r_offset, .name = strings + symbol->st_name};
         switch (ELF64_R_TYPE(entries[i].r_info)) {
         case R_X86_64_RELATIVE:
         case R_X86_64_GLOB_DAT:
@@ -158,7 +159,7 @@ void module_each_relocation(const struct module *module, void (*visit)(struct re
             relocation.target = word_at(relocation.site) - entries[i].r_addend;
             break;
         case R_X86_64_COPY:
-            relocation.copied = string_at(module, symbol->st_name);
+
             relocation.copied_bytes = symbol->st_size;
             break;
         default:
@@ -189,4 +190,39 @@ struct range module_take_functions(const struct module *module, int64_t array_ta
     size->d_un.d_val = 0;
     module_protect_relro(module, false);
     return array;
+}
+
+struct range module_function_table(const struct module *module)
+{
+    enum { RESERVED_WORDS = 3 };
+    uintptr_t start = entry_address(module, DT_PLTGOT);
+    size_t words = RESERVED_WORDS + entry_value(module, DT_PLTRELSZ) / sizeof(Elf64_Rela);
+    return start ? (struct range){start, start + words * sizeof start} : (struct range){0};
+}
+
+static void replace_in_table(const struct module *module, int64_t table_tag, int64_t size_tag,
+                             const struct replacement *replacements)
+{
+    const Elf64_Rela *entries = (const Elf64_Rela *)entry_address(module, table_tag);
+    const Elf64_Sym *symbols = symbols_of(module);
+    const char *strings = string_at(module, 0);
+    size_t count = entry_value(module, size_tag) / sizeof *entries;
+    for (size_t i = 0; entries && i < count; i++) {
+        const Elf64_Sym *symbol = &symbols[ELF64_R_SYM(entries[i].r_info)];
+        if (symbol == symbols || symbol->st_shndx != SHN_UNDEF)
+            continue;
+        for (const struct replacement *replacement = replacements; replacement->name; replacement++) {
+            if (!text_equal(strings + symbol->st_name, replacement->name))
+                continue;
+            module_protect_relro(module, true);
+            memcpy((void *)(module->base + entries[i].r_offset), (const void *)&replacement->function, sizeof(void *));
+            module_protect_relro(module, false);
+        }
+    }
+}
+
+void module_replace_imports(const struct module *module, const struct replacement *replacements)
+{
+    replace_in_table(module, DT_RELA, DT_RELASZ, replacements);
+    replace_in_table(module, DT_JMPREL, DT_PLTRELSZ, replacements);
 }

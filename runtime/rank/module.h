@@ -18,6 +18,7 @@ struct module {
     size_t tls_id;
     struct range whole, writable;
     struct storage *storage; /* null if the ranks share the module */
+    const struct companion *companion;
 
     /* For the loader. */
     struct range constructors, destructors;
@@ -31,11 +32,20 @@ struct module {
 /* A word that the dynamic linker filled with an address, or a variable that it copied into the executable. */
 struct relocation {
     uintptr_t site;
-    uintptr_t target;   /* the symbol, where there is one; otherwise the word itself */
-    bool is_own;        /* there is no symbol */
-    const char *copied; /* the name of the variable, if it is a copy */
-    size_t copied_bytes;
+    uintptr_t target; /* the symbol, where there is one; otherwise the word itself */
+    bool is_own;      /* there is no symbol */
+    const char *name;
+    size_t copied_bytes; /* 0 unless it is a copy */
 };
+
+/* A function that stands in for one that a module imports. */
+struct replacement {
+    const char *name;
+    void *function;
+    void **original; /* where to keep the true one; may be null */
+};
+
+#define REPLACEMENT(name, function, original) {name, (void *)(function), (void **)&(original)}
 
 struct module *module_create(const struct dl_phdr_info *info);
 
@@ -62,3 +72,7 @@ void module_each_relocation(const struct module *module, void (*visit)(struct re
 struct range module_take_functions(const struct module *module, int64_t array_tag, int64_t size_tag);
 /* Protects or unprotects the data that is read-only after relocation, and returns its pages. */
 struct range module_protect_relro(const struct module *module, bool writable);
+/* The table of imported functions, which the dynamic linker may fill as they are first called. */
+struct range module_function_table(const struct module *module);
+/* The list ends with a null name. */
+void module_replace_imports(const struct module *module, const struct replacement *replacements);

@@ -15,6 +15,8 @@ struct module_note {
     uint32_t alignment;
     /* From this field to the byte in which rewritten code finds the module's slot. */
     int32_t slot_offset;
+    /* Whether it has filtered code, which expects the shift in the base of the GS segment. */
+    uint32_t uses_segment;
 };
 
 /*
@@ -29,6 +31,11 @@ struct module_note {
 
 /* The C library's variables that are not worth a lookup, since no program defines them. */
 #define STANDARD_STREAMS "stdin stdout stderr"
+
+/* Those that the toolchain links into each module, and uses with no shift. */
+#define TOOLCHAIN_VARIABLES "__dso_handle __cpu_model __cpu_features2"
+/* C++'s virtual tables and type descriptions, which are the same for all ranks. */
+#define TYPE_TABLE_PREFIXES "_ZTV _ZTI _ZTS _ZTT _ZTC"
 
 /* Assembly for a module's slot. Each rewritten object has it too, so that any linker can link them. */
 #define SLOT_DEFINITION ".hidden __rankfold_slot; .comm __rankfold_slot, 1, 1"

@@ -70,13 +70,29 @@ static void sink_append(struct sink *sink, const char *text, size_t length)
     sink->length += length;
 }
 
+static void sink_append_tagged(struct sink *sink, const struct rank *rank, const char *text, size_t length)
+{
+    char tag[16];
+    size_t tag_length = snprintf(tag, sizeof tag, "[%d] ", rank->id);
+    for (const char *line = text, *end = text + length, *next; line < end; line = next) {
+        next = memchr(line, '\n', end - line);
+        next = next ? next + 1 : end;
+        if (line > text || sink->open_line_owner != rank)
+            sink_append(sink, tag, tag_length);
+        sink_append(sink, line, next - line);
+    }
+}
+
 static void sink_put(struct sink *sink, const struct rank *rank, const char *text, size_t length)
 {
     if (!length)
         return;
     if (sink->open_line_owner && sink->open_line_owner != rank)
         sink_append(sink, "\n", 1);
-    sink_append(sink, text, length);
+    if (options.tag_output)
+        sink_append_tagged(sink, rank, text, length);
+    else
+        sink_append(sink, text, length);
     sink->open_line_owner = text[length - 1] == '\n' ? NULL : rank;
 }
 

@@ -39,19 +39,12 @@ void program_announce_main(main_function *main)
 static char *locate(const char *name, const char *directory, const char *search, struct stat *status)
 {
     const char *path = getenv("PATH");
-    char *folders = *name == '/' ? text_copy("")
-                    : strchr(name, '/')
-                        ? text_format("%s:.", directory)
-                        : text_format("%s:%s:.:%s", search ? search : ".", directory, path ? path : ".");
-    char *found = NULL;
-    for (char *rest = folders, *folder; !found && (folder = strsep(&rest, ":"));) {
-        found = text_format("%s/%s", folder, name);
-        if (stat(found, status) != 0 || !S_ISREG(status->st_mode) || access(found, X_OK) != 0) {
-            free(found);
-            found = NULL;
-        }
-    }
+    char *folders = strchr(name, '/') ? text_format("%s:.", directory)
+                                      : text_format("%s:%s:.:%s", search ? search : ".", directory, path ? path : ".");
+    char *found = text_find_program(name, folders);
     free(folders);
+    if (found)
+        stat(found, status);
     return found;
 }
 
@@ -117,7 +110,7 @@ static const char *add_program(const char *path, const struct stat *status)
 bool program_load(struct command *command, const char *name, const char *search, const char **problem)
 {
     struct stat status;
-    char *path = locate(name, command->directory, search, &status);
+    char *path = locate(name, command->directory ? command->directory : ".", search, &status);
     size_t index = 0;
     while (path && index < programs.count &&
            (programs.items[index].device != status.st_dev || programs.items[index].inode != status.st_ino))
@@ -128,5 +121,6 @@ bool program_load(struct command *command, const char *name, const char *search,
         return false;
     command->main = programs.items[index].main;
     command->handle = programs.items[index].handle;
+    command->executable = loader_module_at((void *)command->main);
     return true;
 }

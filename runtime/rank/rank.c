@@ -4,7 +4,9 @@
 #include "platform/placement.h"
 #include "rank/compute.h"
 #include "rank/crash.h"
+#include "rank/cxx_state.h"
 #include "rank/huge_pages.h"
+#include "rank/launch.h"
 #include "rank/libc_state.h"
 #include "rank/loader.h"
 #include "rank/output.h"
@@ -45,15 +47,21 @@ void rank_activate(struct rank *rank)
     running_rank = rank;
     if (rank == active)
         return;
+    if (active && UNLIKELY(active->threads))
+        threads_pause(active);
     libc_state_switch(active, rank);
+    if (cxx_is_used)
+        cxx_state_switch(active, rank);
     storage_switch(rank);
+    if (UNLIKELY(rank->threads))
+        threads_resume(rank);
     active = rank;
 }
 
-struct rank *rank_last_active(void)
-{
-    return active;
-}
+/* For share/rankfold/gdb.py. */
+EXPORT const uintptr_t __rankfold_debug_ranks[] = {(uintptr_t)&ranks, (uintptr_t)&active, offsetof(struct rank, id),
+                                                   offsetof(struct rank, main.stack_pointer),
+                                                   offsetof(struct rank, has_exited)};
 
 /* getopt() and strtok() write to the arguments, so each rank has its own. */
 static char **copy_arguments(const struct command *command)
@@ -76,6 +84,8 @@ static void rank_main(struct task *task)
     char **arguments = task->rank->arguments = copy_arguments(command);
     if (command->directory && chdir(command->directory) != 0)
         fatal(STATUS_FAILURE, "rank %d cannot enter the directory '%s'", task->rank->id, command->directory);
+    for (char **setting = command->environment; setting && *setting; setting++)
+        putenv(*setting);
     program_resume(task->rank);
     loader_construct_program(command->argument_count, arguments);
     rank_exit(command->main(command->argument_count, arguments, environ), true);
@@ -95,7 +105,7 @@ void ranks_create(int count, const struct command *command)
         if (options.show_map)
             report("[rank %d] -> %s", rank->id, host_name(rank->host));
     }
-    if (rank_count() > 1)
+    if (rank_count() > 1 || options.tag_output)
         output_separate_ranks();
     live_count += count;
     storage_add_ranks(count);
@@ -232,7 +242,7 @@ int ranks_run(const struct command *command, const struct rank_hooks *rank_hooks
     pthread_atfork(output_flush, NULL, become_child);
     if (count > 1)
         REAL(on_exit)(report_early_end, NULL);
-    ranks_create(count, command);
+    launch_ranks(count, command);
     compute_init();
     hooks->on_start(count);
     if (announce)

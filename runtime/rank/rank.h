@@ -10,9 +10,12 @@ typedef int main_function(int, char **, char **);
 struct command {
     main_function *main;
     void *handle; /* from dlopen(), if it is not the first program of the run */
+    const struct module *executable;
     int argument_count;
     char **arguments;
     const char *directory; /* null for that of the run */
+    char **environment;    /* settings to add, up to a null; may be null */
+    int application;       /* its place among the programs of its job */
 };
 
 struct rank {
@@ -22,16 +25,19 @@ struct rank {
     struct host *host;
     struct process *process; /* the MPI layer's part */
     struct libc_state *libc; /* null until the rank needs one */
+    struct cxx_state *cxx;   /* likewise */
 
     /* See compute.h. */
     double owed_seconds, owed_flops, burst_seconds;
     int64_t burst_start;
+    struct region *region; /* the outermost OpenMP region that it is in */
+    uint64_t region_count;
     bool in_runtime, is_timed;
     double untimed_seconds;
     uint64_t clock_readings;
 
     bool is_exiting, has_exited, has_used_threads;
-    int thread_count; /* besides the main one */
+    int thread_count; /* besides the main one and OpenMP's */
     struct threads *threads;
     struct rank_streams *streams;
     struct exit_handler *exit_handlers;
@@ -57,7 +63,6 @@ struct rank *rank_by_id(int id);
 
 /* Makes the process's memory and libc state those of `rank`. Each switch to one of its tasks does so. */
 void rank_activate(struct rank *rank);
-struct rank *rank_last_active(void);
 
 /* Runs the program as the options say, and returns the exit status of the run. */
 int ranks_run(const struct command *command, const struct rank_hooks *hooks, bool announce);

@@ -3,6 +3,7 @@
 #include "base/options.h"
 
 #include <sys/mman.h>
+#include <valgrind/memcheck.h>
 
 #ifndef MADV_GUARD_INSTALL
 #define MADV_GUARD_INSTALL 102 /* Linux 6.13: guards that take no mapping */
@@ -60,7 +61,8 @@ static bool install_guard(char *guard)
 {
     static bool kernel_has_markers = true;
     static int protected_count;
-    kernel_has_markers = kernel_has_markers && madvise(guard, guard_bytes, MADV_GUARD_INSTALL) == 0;
+    kernel_has_markers =
+        kernel_has_markers && !RUNNING_ON_VALGRIND && madvise(guard, guard_bytes, MADV_GUARD_INSTALL) == 0;
     return kernel_has_markers ||
            (protected_count++ < MOST_PROTECTED_GUARDS && mprotect(guard, guard_bytes, PROT_NONE) == 0);
 }
@@ -75,11 +77,13 @@ struct stack stack_take(void)
     unused += guard_bytes + stack_bytes;
     unused_count--;
     taken_count++;
+    VALGRIND_STACK_REGISTER(guard + guard_bytes, unused - 1);
     return (struct stack){guard + guard_bytes, install_guard(guard)};
 }
 
 void stack_give_back(struct stack stack)
 {
+    VALGRIND_MAKE_MEM_UNDEFINED(stack.bottom, stack_bytes);
     VECTOR_PUSH(&returned, stack);
 }
 

@@ -6,11 +6,12 @@
 #include "rank/real.h"
 #include "rank/swap.h"
 
+#include <asm/hwcap2.h>
 #include <string.h>
+#include <sys/auxv.h>
 
 enum { ZONE_COUNT = 64 };
 
-/* module_note.h explains these three, which rewritten code reads. */
 EXPORT THREAD_LOCAL uintptr_t __rankfold_shifts[SLOT_COUNT];
 EXPORT unsigned char __rankfold_zones[1 << (48 - ZONE_BITS)];
 EXPORT unsigned char __rankfold_pages[ZONE_COUNT][PAGES_IN_ZONE];
@@ -30,19 +31,20 @@ struct image {
 struct storage {
     VECTOR(uintptr_t) shifts; /* by rank */
     int slot;                 /* 0 if swapped */
+
     struct module *module;
     size_t alignment;
     VECTOR(struct image) images;
     VECTOR(struct pointer) pointers;
-    VECTOR(struct range) shared; /* variables of the C library that were copied into the executable */
+    VECTOR(struct range)
+    shared; /* not swapped: imported functions, and variables of the C library that were copied into the executable */
 };
 
 static VECTOR(struct storage *) storages;
 static int slot_count = 1, zone_count = 1, known_ranks;
+static bool has_swapped_module, segment_is_used;
 
 void *__tls_get_addr(const size_t module_and_offset[2]);
-/* What a rank's globals point at is no leak. This is null without LeakSanitizer. */
-__attribute__((weak, visibility("default"))) void __lsan_register_root_region(const void *start, size_t bytes);
 
 static const Elf64_Phdr *tls_header(const struct storage *storage)
 {
@@ -67,12 +69,11 @@ static void add_copies(struct storage *storage, int count)
     size_t stride = round_up(parked_tls(storage) + tls_bytes - first, storage->alignment);
     if (!count)
         return;
-    /* Small copies are touched all over anyway. Large ones may be mostly unused, and a leak checker needs a mapping. */
-    bool is_pooled = stride <= memory_page_size() && storage->alignment == CACHE_LINE && !__lsan_register_root_region;
+    /* Small copies are touched all over anyway. Large ones may be mostly unused. */
+    bool is_pooled = stride <= memory_page_size() && storage->alignment == CACHE_LINE;
     char *arena = is_pooled ? pool_carve(count * stride)
                             : memory_reserve(count * stride, storage->alignment, "the ranks' global variables");
-    if (__lsan_register_root_region)
-        __lsan_register_root_region(arena, count * stride);
+    memory_show_to_leak_checker(arena, count * stride);
     for (int i = 0; i < count; i++)
         VECTOR_PUSH(&storage->shifts, (uintptr_t)arena + i * stride - first);
 }
@@ -94,19 +95,19 @@ static void add_image(struct storage *storage, struct range range)
 static void note_copied_variable(struct relocation relocation, void *context)
 {
     struct storage *storage = context;
-    if (!relocation.copied)
+    if (!relocation.copied_bytes)
         return;
     struct range range = {relocation.site, relocation.site + relocation.copied_bytes};
     VECTOR_EACH (other, &storages) {
         void *library = *other == storage ? NULL : REAL(dlopen)((*other)->module->path, RTLD_LAZY | RTLD_NOLOAD);
-        if (library && loader_module_at(dlsym(library, relocation.copied)) == (*other)->module) {
+        if (library && loader_module_at(dlsym(library, relocation.name)) == (*other)->module) {
             storage->alignment = (*other)->alignment = 0;
             add_image(storage, range);
             return;
         }
     }
     VECTOR_PUSH(&storage->shared, range);
-    if (!text_is_among(relocation.copied, STANDARD_STREAMS))
+    if (!text_is_among(relocation.name, STANDARD_STREAMS))
         storage->alignment = 0;
 }
 
@@ -124,6 +125,7 @@ static bool take_slot(struct storage *storage)
     }
     const struct module_note *note = module_note(storage->module);
     *(unsigned char *)address_add(&note->slot_offset, note->slot_offset) = (unsigned char)storage->slot;
+    segment_is_used |= note->uses_segment;
     return true;
 }
 
@@ -138,7 +140,8 @@ static bool is_shared_variable(const struct storage *storage, uintptr_t address)
 static void note_pointer(struct relocation relocation, void *context)
 {
     struct storage *storage = context;
-    if (relocation.copied || !range_holds(storage->module->writable, relocation.site))
+    if (relocation.copied_bytes || !range_holds(storage->module->writable, relocation.site) ||
+        text_starts_with_any(relocation.name, TYPE_TABLE_PREFIXES))
         return;
     /* A pointer with no symbol is into its own module, even where it lies past the end. */
     const struct module *holder = relocation.is_own ? storage->module : loader_module_at((void *)relocation.target);
@@ -166,8 +169,8 @@ static void swap_segment(struct storage *storage, struct range segment)
     while (segment.start < segment.end) {
         struct range hole = {segment.end, segment.end};
         VECTOR_EACH (shared, &storage->shared)
-            if (shared->start >= segment.start && shared->start < hole.start)
-                hole = *shared;
+            if (shared->end > segment.start && shared->start < hole.start)
+                hole = (struct range){GREATER(shared->start, segment.start), shared->end};
         size_t alignment =
             swap_add((struct range){segment.start, hole.start}, segment.start, &storage->shifts.items, true);
         storage->alignment = GREATER(storage->alignment, alignment);
@@ -175,20 +178,33 @@ static void swap_segment(struct storage *storage, struct range segment)
     }
 }
 
+/* The part of `range` from the first to the last word that points into a shifted module. */
+static struct range pointers_within(const struct storage *storage, struct range range)
+{
+    struct range span = {range.end, range.start};
+    VECTOR_EACH (pointer, &storage->pointers)
+        if (range_holds(range, pointer->site))
+            span = (struct range){LESSER(span.start, pointer->site), GREATER(span.end, pointer->site + sizeof(void *))};
+    return span;
+}
+
 static void start_swapping(struct storage *storage)
 {
     const struct module *module = storage->module;
     VECTOR_EACH (image, &storage->images)
         image->bytes = memory_duplicate(image->bytes, image->range.end - image->range.start);
+    VECTOR_PUSH(&storage->shared, module_function_table(module));
     /* What is read-only after relocation is the same for all ranks, unless it points into a shifted module. */
     struct range constant = module_protect_relro(module, storage->pointers.count > 0);
+    swap_segment(storage, pointers_within(storage, constant));
     for (const Elf64_Phdr *header = module->headers; header < module->headers + module->header_count; header++) {
         struct range segment = module_segment(module, header);
-        if (!storage->pointers.count && range_holds(constant, segment.start))
+        if (range_holds(constant, segment.start))
             segment.start = constant.end;
         if (header->p_type == PT_LOAD && header->p_flags & PF_W)
             swap_segment(storage, segment);
     }
+    has_swapped_module = true;
 }
 
 static void lay_out(struct storage *storage)
@@ -223,11 +239,25 @@ static void fill_copy(const struct storage *storage, int id)
                tls->p_filesz);
 }
 
+/* Filtered code is in executables only, and a rank runs one of them. */
+static void set_segment(const struct rank *rank)
+{
+    const struct storage *storage = rank->command->executable->storage;
+    __asm__ volatile("wrgsbase %0" : : "r"(storage->slot ? storage->shifts.items[rank->id] : 0));
+}
+
 static void set_shifts(const struct rank *rank)
 {
     for (size_t i = 0; i < storages.count; i++)
         if (storages.items[i]->slot)
             __rankfold_shifts[storages.items[i]->slot] = storages.items[i]->shifts.items[rank->id];
+    if (segment_is_used)
+        set_segment(rank);
+}
+
+bool storage_swaps_modules(void)
+{
+    return has_swapped_module;
 }
 
 void storage_switch(struct rank *rank)
@@ -246,7 +276,9 @@ void storage_add_modules(struct module **modules, size_t count, bool swap_all)
         struct storage *storage = modules[i]->storage = NEW(struct storage);
         const struct module_note *note = module_note(modules[i]);
         storage->module = modules[i];
-        storage->alignment = note && !swap_all && !modules[i]->was_constructed ? note->alignment : 0;
+        bool can_shift =
+            note && !modules[i]->was_constructed && (!note->uses_segment || getauxval(AT_HWCAP2) & HWCAP2_FSGSBASE);
+        storage->alignment = can_shift && !swap_all ? note->alignment : 0;
         VECTOR_PUSH(&storages, storage);
     }
     if (first == 0)
@@ -287,10 +319,5 @@ void storage_enter_thread(struct rank *rank)
 EXPORT void *__rankfold_own_copy(void *address);
 EXPORT void *__rankfold_own_copy(void *address)
 {
-    uintptr_t page = (uintptr_t)address >> PAGE_BITS;
-    if (page / PAGES_IN_ZONE >= COUNT_OF(__rankfold_zones))
-        return address;
-    return address_add(
-        address,
-        (int64_t)__rankfold_shifts[__rankfold_pages[__rankfold_zones[page / PAGES_IN_ZONE]][page % PAGES_IN_ZONE]]);
+    return (uintptr_t)address >> ZONE_BITS < COUNT_OF(__rankfold_zones) ? storage_own_copy(address) : address;
 }

@@ -9,9 +9,22 @@
 #include "rank/module.h"
 #include "rank/rank.h"
 
+/* module_note.h explains these three, which rewritten code reads. */
+extern EXPORT THREAD_LOCAL uintptr_t __rankfold_shifts[SLOT_COUNT];
+extern EXPORT unsigned char __rankfold_zones[], __rankfold_pages[][PAGES_IN_ZONE];
+
+/* The running rank's copy of a variable. */
+static inline void *storage_own_copy(void *address)
+{
+    uintptr_t page = (uintptr_t)address >> PAGE_BITS;
+    int slot = __rankfold_pages[__rankfold_zones[page / PAGES_IN_ZONE]][page % PAGES_IN_ZONE];
+    return address_add(address, (int64_t)__rankfold_shifts[slot]);
+}
+
 void storage_add_modules(struct module **modules, size_t count, bool swap_all);
 void storage_add_ranks(int count);
 void storage_switch(struct rank *rank);
+bool storage_swaps_modules(void);
 /* Puts the running rank's copy back as it was before any constructor ran. */
 void storage_reset(const struct module *module);
 /* Makes a new thread see the globals of its rank. */

@@ -3,54 +3,62 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <valgrind/valgrind.h>
 
 /* Below the first size copying is faster than moving page tables. From the second, whole tables move at once. */
 enum { REMAP_BYTES = 128 << 10, PAGE_TABLE_SPAN = 2 << 20 };
 
-struct region {
+struct area {
     struct range live;
     uintptr_t parked;
     uintptr_t *const *shifts;
-    bool is_remapped;
     const struct rank *owner; /* whose contents are live */
+    bool is_remapped;
 };
 
 bool swap_is_used;
-static VECTOR(struct region) regions;
+static VECTOR(struct area) areas;
+/* For share/rankfold/gdb.py, which knows the first five words of each. */
+EXPORT const uintptr_t __rankfold_debug_swaps[] = {(uintptr_t)&areas, sizeof(struct area)};
 
-static void add_region(struct region region, uintptr_t start, uintptr_t end, bool is_remapped)
+/* Null without AddressSanitizer. */
+__attribute__((weak, visibility("default"))) void __asan_init(void);
+
+static void add_area(struct area area, uintptr_t start, uintptr_t end, bool is_remapped)
 {
-    region.parked += start - region.live.start;
-    region.live = (struct range){start, end};
-    region.is_remapped = is_remapped;
+    area.parked += start - area.live.start;
+    area.live = (struct range){start, end};
+    area.is_remapped = is_remapped;
     if (start < end)
-        VECTOR_PUSH(&regions, region);
-    swap_is_used = regions.count > 0;
+        VECTOR_PUSH(&areas, area);
+    swap_is_used = areas.count > 0;
 }
 
 size_t swap_add(struct range live, uintptr_t parked, uintptr_t *const *shifts, bool may_remap)
 {
-    struct region whole = {live, parked, shifts, false, NULL};
+    struct area whole = {live, parked, shifts, NULL, false};
     size_t page = memory_page_size(), bytes = live.end - live.start;
-    if (!may_remap || bytes < REMAP_BYTES) {
-        add_region(whole, live.start, live.end, false);
+    if (!may_remap || bytes < REMAP_BYTES || RUNNING_ON_VALGRIND) {
+        add_area(whole, live.start, live.end, false);
         return 1;
     }
-    add_region(whole, live.start, round_up(live.start, page), false);
-    add_region(whole, round_up(live.start, page), round_down(live.end, page), true);
-    add_region(whole, round_down(live.end, page), live.end, false);
+    add_area(whole, live.start, round_up(live.start, page), false);
+    add_area(whole, round_up(live.start, page), round_down(live.end, page), true);
+    add_area(whole, round_down(live.end, page), live.end, false);
     return bytes >= (size_t)2 * PAGE_TABLE_SPAN ? PAGE_TABLE_SPAN : page;
 }
 
-static char *parked_at(const struct region *region, const struct rank *rank)
+static char *parked_at(const struct area *area, const struct rank *rank)
 {
-    return (char *)(region->parked + (*region->shifts)[rank->id]);
+    return (char *)(area->parked + (*area->shifts)[rank->id]);
 }
 
-static void move(const struct region *region, void *to, void *from)
+static void move(const struct area *area, void *to, void *from)
 {
-    size_t bytes = region->live.end - region->live.start;
-    if (!region->is_remapped)
+    size_t bytes = area->live.end - area->live.start;
+    if (!area->is_remapped && UNLIKELY(__asan_init)) /* its memcpy() would report the red zones between variables */
+        __asm__ volatile("rep movsb" : "+D"(to), "+S"(from), "+c"(bytes) : : "memory");
+    else if (!area->is_remapped)
         memcpy(to, from, bytes);
     else if (mremap(from, bytes, bytes, MREMAP_MAYMOVE | MREMAP_FIXED | MREMAP_DONTUNMAP, to) == MAP_FAILED)
         fatal(STATUS_FAILURE,
@@ -58,34 +66,34 @@ static void move(const struct region *region, void *to, void *from)
               bytes >> 10, strerror(errno));
 }
 
-static void park(struct region *region)
+static void park(struct area *area)
 {
-    if (region->owner)
-        move(region, parked_at(region, region->owner), (void *)region->live.start);
-    region->owner = NULL;
+    if (area->owner)
+        move(area, parked_at(area, area->owner), (void *)area->live.start);
+    area->owner = NULL;
 }
 
 void swap_out(void)
 {
-    VECTOR_EACH (region, &regions)
-        park(region);
+    VECTOR_EACH (area, &areas)
+        park(area);
 }
 
 void swap_to(const struct rank *rank)
 {
-    VECTOR_EACH (region, &regions) {
-        if (region->owner == rank)
+    VECTOR_EACH (area, &areas) {
+        if (area->owner == rank)
             continue;
-        park(region);
-        move(region, (void *)region->live.start, parked_at(region, rank));
-        region->owner = rank;
+        park(area);
+        move(area, (void *)area->live.start, parked_at(area, rank));
+        area->owner = rank;
     }
 }
 
 char *swap_locate(const struct rank *rank, const void *pointer)
 {
-    VECTOR_EACH (region, &regions)
-        if (range_holds(region->live, (uintptr_t)pointer) && region->owner != rank)
-            return parked_at(region, rank) + ((uintptr_t)pointer - region->live.start);
+    VECTOR_EACH (area, &areas)
+        if (range_holds(area->live, (uintptr_t)pointer) && area->owner != rank)
+            return parked_at(area, rank) + ((uintptr_t)pointer - area->live.start);
     return (char *)pointer;
 }

@@ -15,3 +15,7 @@ void thread_become_deputy(void);
 void thread_resign(void);
 /* What task_block() does for a deputy. */
 void thread_block_main_task(void);
+
+/* Around the time in which other ranks run: a thread must not see their globals in a module that is swapped. */
+void threads_pause(struct rank *rank);
+void threads_resume(struct rank *rank);

@@ -9,7 +9,7 @@
 enum { LARGEST_RESPONSE_FILE = 64 << 20, DEEPEST_RESPONSE_FILE = 32 };
 
 static const char options_with_value[] =
-    "-o -x -D -U -I -L -l -u -T -z -e -B -A -include -imacros -isystem -iquote -idirafter -iprefix -iwithprefix "
+    "-o -x -D -U -I -L -l -u -T -z -e -B -A -J -include -imacros -isystem -iquote -idirafter -iprefix -iwithprefix "
     "-iwithprefixbefore -isysroot -imultilib -MF -MT -MQ -MJ -Xlinker -Xassembler -Xpreprocessor -Xclang -mllvm "
     "--param "
     "-aux-info -dumpbase -dumpbase-ext -dumpdir -target --sysroot -wrapper -specs -include-pch -rpath "
@@ -26,18 +26,10 @@ static const struct {
      "-l -L -T -Wl, -shared -static -fuse-ld="},
 };
 
-static const char source_suffixes[] = ".c .i .h .s .S .sx .cc .cp .cxx .cpp .CPP .c++ .C .ii .f .for .F .f90 .F90";
-
-static bool starts_with_any(const char *text, const char *prefixes)
-{
-    while (*prefixes) {
-        size_t length = strcspn(prefixes, " ");
-        if (strncmp(text, prefixes, length) == 0)
-            return true;
-        prefixes += length + (prefixes[length] == ' ');
-    }
-    return false;
-}
+static const char source_suffixes[] =
+    ".c .i .s .S .sx .cc .cp .cxx .cpp .CPP .c++ .C .ii .f .for .ftn .F .FOR .fpp .FPP "
+    ".FTN .f90 .f95 .f03 .f08 .F90 .F95 .F03 .F08";
+static const char header_suffixes[] = ".h .hh .H .hp .hxx .hpp .HPP .h++ .tcc";
 
 static void add_word(struct command *expanded, const char *word, int depth);
 
@@ -84,7 +76,7 @@ static enum role role_of(const char *word, const char *language)
     if (word[0] != '-' || !word[1])
         return language || text_is_among(suffix_of(word), source_suffixes) ? ROLE_SOURCE : ROLE_LINKER;
     for (size_t i = 0; i < COUNT_OF(option_roles); i++)
-        if (text_is_among(word, option_roles[i].whole) || starts_with_any(word, option_roles[i].prefixes))
+        if (text_is_among(word, option_roles[i].whole) || text_starts_with_any(word, option_roles[i].prefixes))
             return option_roles[i].role;
     return ROLE_COMMON;
 }
@@ -92,11 +84,16 @@ static enum role role_of(const char *word, const char *language)
 /* Returns whether the word was for smpicc itself. */
 static bool take_own_option(struct arguments *arguments, const char *word)
 {
-    if (text_is_among(word, "-show -showme --showme -compile-info -compile_info -link-info -link_info")) {
-        arguments->show = true;
+    const char *query = word + (text_starts_with(word, "--showme"));
+    if (text_is_among(query, "-show -showme -compile-info -compile_info -link-info -link_info")) {
+        arguments->show = SHOW_COMMAND;
+    } else if (text_is_among(query, "-showme:compile -show-compile-info")) {
+        arguments->show = SHOW_COMPILE_OPTIONS;
+    } else if (text_is_among(query, "-showme:link -show-link-info")) {
+        arguments->show = SHOW_LINK_OPTIONS;
     } else if (text_equal(word, "--smpi-explain")) {
         arguments->explain = true;
-    } else if (text_equal(word, "-version")) {
+    } else if (text_is_among(query, "-version -showme:version")) {
         puts("Rankfold " RANKFOLD_VERSION);
         exit(0);
     } else {
@@ -109,9 +106,9 @@ static enum goal find_goal(const struct arguments *arguments)
 {
     bool has_input = false, compile_only = false;
     VECTOR_EACH (argument, &arguments->all) {
-        bool is_header =
-            argument->role == ROLE_SOURCE &&
-            (argument->language ? text_ends_with(argument->language, "-header") : text_ends_with(argument->text, ".h"));
+        bool is_header = argument->text[0] != '-' &&
+                         (argument->language ? text_ends_with(argument->language, "-header")
+                                             : text_is_among(suffix_of(argument->text), header_suffixes));
         if (is_header || text_is_among(argument->text, "-E -S -M -MM -fsyntax-only -### --version --help"))
             return GOAL_OTHER;
         has_input |=
@@ -160,7 +157,7 @@ const char *arguments_find(const struct arguments *arguments, const char *prefix
 {
     const char *found = NULL;
     VECTOR_EACH (argument, &arguments->all)
-        if (starts_with_any(argument->text, prefixes))
+        if (text_starts_with_any(argument->text, prefixes))
             found = argument->text;
     return found;
 }
@@ -169,4 +166,10 @@ bool source_is_c(const struct argument *source)
 {
     return source->language ? text_is_among(source->language, "c cpp-output")
                             : text_is_among(suffix_of(source->text), ".c .i");
+}
+
+bool source_is_assembly(const struct argument *source)
+{
+    return source->language ? text_starts_with(source->language, "assembler")
+                            : text_is_among(suffix_of(source->text), ".s .S .sx");
 }

@@ -22,11 +22,15 @@ struct argument {
 
 enum goal { GOAL_LINK, GOAL_COMPILE, GOAL_OTHER /* the compiler needs no help: -E, -S, --version */ };
 
+/* How build systems ask MPICH's and Open MPI's wrappers what they would add. */
+enum show { SHOW_NOTHING, SHOW_COMMAND, SHOW_COMPILE_OPTIONS, SHOW_LINK_OPTIONS };
+
 struct arguments {
     VECTOR(struct argument) all;
     enum goal goal;
     const char *output;
-    bool show, explain;
+    enum show show;
+    bool explain;
 };
 
 void arguments_parse(struct arguments *arguments, int count, char **words);
@@ -35,3 +39,4 @@ void arguments_pass(const struct arguments *arguments, int roles, struct command
 /* The last option that starts with one of the blank-separated prefixes, or null. */
 const char *arguments_find(const struct arguments *arguments, const char *prefixes);
 bool source_is_c(const struct argument *source);
+bool source_is_assembly(const struct argument *source);

@@ -1,11 +1,11 @@
 #include "smpicc/audit.h"
 
-#include "base/report.h"
 #include "base/text.h"
 #include "rank/module_note.h"
+#include "smpicc/filter.h"
 #include "smpicc/object.h"
+#include "smpicc/seal.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <gelf.h>
 #include <search.h>
@@ -21,7 +21,8 @@ struct reference {
 
 struct audit {
     const struct link_inputs *inputs;
-    void *harmless_names;                /* a search tree of functions and constants */
+    void *harmless_names; /* a search tree of functions and constants */
+    bool has_sites;
     VECTOR(struct reference) references; /* addresses that code which was not rewritten takes from elsewhere */
 };
 
@@ -143,17 +144,20 @@ static const char *audit_object(struct audit *audit, Elf *elf, const char *name)
     size_t length = 0;
     const char *bytes = elf_rawfile(elf, &length);
     enum mark mark = object_read_mark(bytes, length);
-    bool is_rewritten = mark == MARK_FOR_LIBRARY || (mark == MARK_FOR_EXECUTABLE && !audit->inputs->is_library);
+    bool is_rewritten = mark == MARK_FOR_LIBRARY || (mark != MARK_NONE && !audit->inputs->is_library);
+    static const char *const causes[] = {[MARK_NONE] = "was neither rewritten nor filtered",
+                                         [MARK_FOR_EXECUTABLE] = "was compiled without -fPIC",
+                                         [MARK_FILTERED] = "was filtered, which serves executables only"};
     const char *reason = NULL;
     for (Elf_Scn *section = NULL; !reason && (section = elf_nextscn(elf, section));) {
         GElf_Shdr part = section_header(&file, elf_ndxscn(section));
         bool has_variables = part.sh_type == SHT_SYMTAB ? read_symbols(audit, &file, section, &part) != NULL
                                                         : holds_variables(&file, &part);
         if (has_variables && !is_rewritten)
-            reason =
-                text_format("%s has variables and was %s", name, mark ? "compiled without -fPIC" : "not rewritten");
+            reason = text_format("%s has variables and %s", name, causes[mark]);
         else if (part.sh_type == SHT_RELA)
             reason = read_relocations(audit, &file, section, &part, is_rewritten);
+        audit->has_sites |= is_rewritten && text_equal(section_name(&file, &part), SITES_SECTION);
     }
     return reason;
 }
@@ -217,19 +221,10 @@ static const char *audit_references(struct audit *audit)
 {
     VECTOR_EACH (reference, &audit->references)
         if (!tfind(reference->name, &audit->harmless_names, compare_names) &&
-            !text_is_among(reference->name, STANDARD_STREAMS " _GLOBAL_OFFSET_TABLE_ __dso_handle __cpu_model"))
+            !text_is_among(reference->name, STANDARD_STREAMS " _GLOBAL_OFFSET_TABLE_ " TOOLCHAIN_VARIABLES) &&
+            !text_starts_with_any(reference->name, TYPE_TABLE_PREFIXES))
             return text_format("%s uses '%s' and was not rewritten", reference->object, reference->name);
     return NULL;
-}
-
-static void write_alignment(const char *path, off_t note, uint32_t alignment)
-{
-    int descriptor = open(path, O_WRONLY | O_CLOEXEC);
-    if (descriptor < 0 ||
-        pwrite(descriptor, &alignment, sizeof alignment, note + (off_t)offsetof(struct module_note, alignment)) !=
-            sizeof alignment ||
-        close(descriptor) != 0)
-        fatal(STATUS_FAILURE, "cannot write %s: %s", path, strerror(errno));
 }
 
 const char *audit_module(const char *path, const struct link_inputs *inputs)
@@ -241,21 +236,27 @@ const char *audit_module(const char *path, const struct link_inputs *inputs)
     if (!gelf_getehdr(module.elf, &header) || header.e_type != ET_DYN ||
         elf_getshdrstrndx(module.elf, &module.section_names) != 0)
         return "it is not position-independent";
-    uint32_t alignment = 1;
-    off_t note = 0;
+    struct module_places places = {.alignment = 1};
     for (Elf_Scn *section = NULL; (section = elf_nextscn(module.elf, section));) {
         GElf_Shdr part = section_header(&module, elf_ndxscn(section));
         if (is_writable(&part))
-            alignment = GREATER(alignment, (uint32_t)part.sh_addralign);
+            places.alignment = GREATER(places.alignment, (uint32_t)part.sh_addralign);
         if (part.sh_type == SHT_DYNSYM)
             read_symbols(&audit, &module, section, &part);
         if (text_equal(section_name(&module, &part), MODULE_NOTE_SECTION))
-            note = (off_t)part.sh_offset;
+            places.note_offset = part.sh_offset;
+        if (text_equal(section_name(&module, &part), SITES_SECTION))
+            VECTOR_PUSH(&places.site_tables, part);
     }
-    const char *reason = note ? audit_inputs(&audit) : "the linker dropped Rankfold's note";
+    const char *reason = places.note_offset ? audit_inputs(&audit) : "the linker dropped Rankfold's note";
     if (!reason)
         reason = audit_references(&audit);
+    if (!audit.has_sites)
+        places.site_tables.count = 0;
+    else if (!reason && !places.site_tables.count)
+        reason = "the linker dropped the filter's table";
     if (!reason)
-        write_alignment(path, note, alignment);
+        reason = seal_module(path, &places);
+    free(places.site_tables.items);
     return reason;
 }

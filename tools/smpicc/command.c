@@ -19,18 +19,6 @@ void command_add_all(struct command *command, const char *const *words)
         VECTOR_PUSH(&command->words, *words);
 }
 
-struct command command_compiler(void)
-{
-    struct command command = {0};
-    const char *chosen = getenv("SMPI_CC");
-    char *rest = text_copy(chosen && *chosen ? chosen : "cc");
-    const char *separators = access(rest, X_OK) == 0 ? "" : " \t";
-    for (char *word; (word = text_next_field(&rest, separators));)
-        if (*word)
-            COMMAND_ADD(&command, word);
-    return command;
-}
-
 static void print_words(const struct command *command, FILE *stream)
 {
     static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_+=/.,:@%";

@@ -14,8 +14,6 @@ struct command {
 #define COMMAND_ADD(command, ...) command_add_all(command, (const char *const[]){__VA_ARGS__, NULL})
 
 void command_add_all(struct command *command, const char *const *words);
-/* The user's compiler: SMPI_CC, which may have several words, or cc. */
-struct command command_compiler(void);
 
 pid_t command_start(struct command *command);
 /* The exit status, or 128 plus the signal. */

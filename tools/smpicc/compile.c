@@ -1,9 +1,11 @@
 /*
- * Compiles a source twice, side by side. The original gives the diagnostics, the dependency file and an object that is
- * right when swapped. If the rewriter accepts the file and the result compiles, that object takes its place.
+ * Compiles a source by the best route that takes it: the libclang rewrite, the assembly filter, or none, which leaves
+ * an object that is right when swapped. Diagnostics always come from the original text.
  */
 #include "base/report.h"
 #include "base/text.h"
+#include "smpicc/filter.h"
+#include "smpicc/language.h"
 #include "smpicc/object.h"
 #include "smpicc/rewrite/status.h"
 #include "smpicc/steps.h"
@@ -12,18 +14,21 @@
 #include <string.h>
 #include <sys/stat.h>
 
+/* These name other files after the object, so a compilation must write it in its true place. */
+static const char options_naming_files[] =
+    "-fprofile- -ftest-coverage -gsplit-dwarf -fstack-usage -fcallgraph-info -ftime-trace";
+static const char options_describing_original[] =
+    "-H -aux-info --serialize-diagnostics -MJ -save-temps -fopt-info -fdump- -R";
+
 struct job {
     const struct arguments *arguments;
     const struct argument *source;
     bool is_for_library;
-    pid_t original; /* 0 once it has ended */
+    bool has_spoken; /* the original text is being compiled, or was, with its diagnostics shown */
+    bool has_object;
+    pid_t original; /* 0 unless it is running */
     int status;
 };
-
-void add_include_options(struct command *command)
-{
-    COMMAND_ADD(command, text_format("-I%s", installed_path("include/rankfold")));
-}
 
 /*
  * Position-independent code reaches other modules' variables through the GOT, which keeps the linker from copying
@@ -31,21 +36,14 @@ void add_include_options(struct command *command)
  */
 static struct command compiler_with(const struct job *job, int roles)
 {
-    struct command command = command_compiler();
+    struct command command = language_compiler();
     COMMAND_ADD(&command, "-fstack-clash-protection");
     arguments_pass(job->arguments, roles, &command);
     if (!job->is_for_library)
         COMMAND_ADD(&command, "-fPIC", "-fno-semantic-interposition");
     if (roles & ROLE_PREPROCESSOR)
-        add_include_options(&command);
+        add_compile_options(&command);
     return command;
-}
-
-static void add_source(struct command *command, const struct argument *source)
-{
-    if (source->language)
-        COMMAND_ADD(command, "-x", source->language);
-    COMMAND_ADD(command, source->text);
 }
 
 static char *with_suffix(const char *path, const char *suffix)
@@ -54,29 +52,36 @@ static char *with_suffix(const char *path, const char *suffix)
     return text_format("%.*s%s", (int)(dot ? (size_t)(dot - path) : strlen(path)), path, suffix);
 }
 
-/* When the object is a temporary one, the dependency file must not be named after it. */
-static void name_dependency_file(const struct job *job, struct command *command)
+/* A step that reads the original text. Its output may be a temporary, after which no dependency file is named. */
+static struct command step_on_source(const struct job *job, const char *step, const char *output)
 {
     const struct arguments *arguments = job->arguments;
-    if (arguments->goal != GOAL_LINK || !arguments_find(arguments, "-MD -MMD"))
-        return;
-    const char *target = arguments->output ? arguments->output : with_suffix(text_base_name(job->source->text), ".o");
-    if (!arguments_find(arguments, "-MF"))
-        COMMAND_ADD(command, "-MF", with_suffix(target, ".d"));
-    if (!arguments_find(arguments, "-MT -MQ"))
-        COMMAND_ADD(command, "-MQ", target);
+    const struct argument *source = job->source;
+    int side_outputs = job->has_spoken ? 0 : ROLE_SIDE_OUTPUT;
+    struct command command = compiler_with(job, ROLE_COMMON | ROLE_PREPROCESSOR | side_outputs);
+    if (side_outputs && arguments_find(arguments, "-MD -MMD")) {
+        const char *target = arguments->output ? arguments->output : with_suffix(text_base_name(source->text), ".o");
+        if (!arguments_find(arguments, "-MF"))
+            COMMAND_ADD(&command, "-MF", with_suffix(target, ".d"));
+        if (!arguments_find(arguments, "-MT -MQ"))
+            COMMAND_ADD(&command, "-MQ", target);
+    }
+    COMMAND_ADD(&command, step, "-o", output);
+    if (source->language)
+        COMMAND_ADD(&command, "-x", source->language);
+    COMMAND_ADD(&command, source->text);
+    command.errors = job->has_spoken ? "/dev/null" : NULL;
+    return command;
 }
 
 static void start_original(struct job *job)
 {
-    struct command command = compiler_with(job, ROLE_COMMON | ROLE_PREPROCESSOR | ROLE_SIDE_OUTPUT);
-    name_dependency_file(job, &command);
-    COMMAND_ADD(&command, "-c", "-o", job->source->object);
-    add_source(&command, job->source);
+    struct command command = step_on_source(job, "-c", job->source->object);
     job->original = command_start(&command);
+    job->has_spoken = job->has_object = true;
 }
 
-static bool original_succeeds(struct job *job)
+static bool all_is_well(struct job *job)
 {
     if (job->original)
         job->status = command_wait(job->original);
@@ -84,17 +89,43 @@ static bool original_succeeds(struct job *job)
     return job->status == 0;
 }
 
-static const char *preprocess(const struct job *job)
+/* For a step whose messages would mislead. If it has any, the original is compiled for the true ones. */
+static bool run_unheard(struct job *job, struct command *command)
+{
+    struct stat status;
+    command->errors = temporary_path("errors");
+    if (command_run(command) != 0)
+        return false;
+    if (!job->has_spoken && stat(command->errors, &status) == 0 && status.st_size > 0)
+        start_original(job);
+    return true;
+}
+
+/* Makes the object from preprocessed C or from assembly. */
+static bool compile_derived(struct job *job, const char *kind, const char *path)
+{
+    bool in_place = arguments_find(job->arguments, options_naming_files);
+    if (in_place && !all_is_well(job))
+        return false;
+    const char *object = in_place ? job->source->object : temporary_path("derived.o");
+    struct command command = compiler_with(job, ROLE_COMMON);
+    COMMAND_ADD(&command, "-c", "-o", object, "-x", kind, path, job->has_spoken ? "-w" : NULL);
+    bool is_made = run_unheard(job, &command) && all_is_well(job);
+    if (is_made && !in_place)
+        object_replace(job->source->object, object);
+    job->has_object = is_made || (job->has_object && !in_place);
+    return is_made;
+}
+
+static const char *preprocess(struct job *job)
 {
     const struct argument *source = job->source;
     if (source->language ? text_equal(source->language, "cpp-output") : text_ends_with(source->text, ".i"))
         return source->text;
     const char *path = temporary_path("original.i");
-    struct command command = compiler_with(job, ROLE_COMMON | ROLE_PREPROCESSOR);
-    COMMAND_ADD(&command, "-w", "-g0", "-E", "-o", path);
-    add_source(&command, source);
-    command.errors = "/dev/null";
-    return command_run(&command) == 0 ? path : NULL;
+    struct command command = step_on_source(job, "-E", path);
+    COMMAND_ADD(&command, "-g0", job->has_spoken ? "-w" : NULL);
+    return run_unheard(job, &command) ? path : NULL;
 }
 
 static int run_rewriter(const struct job *job, const char *input, const char *output, const char *reason)
@@ -111,44 +142,33 @@ static int run_rewriter(const struct job *job, const char *input, const char *ou
     return command_run(&command);
 }
 
-static bool compile_rewritten(struct job *job, const char *rewritten)
+/* The rewrite hides some faults from the optimiser, so whoever asks for warnings gets a compilation of the original. */
+static bool asks_about_original(const struct arguments *arguments)
 {
-    /* These options name other files after the object, so the second compilation must write to its true place. */
-    bool in_place = arguments_find(job->arguments, "--coverage -fprofile- -ftest-coverage -gsplit-dwarf -fstack-usage");
-    if (in_place && !original_succeeds(job))
-        return false;
-    const char *object = in_place ? job->source->object : temporary_path("rewritten.o");
-    struct command command = compiler_with(job, ROLE_COMMON);
-    COMMAND_ADD(&command, "-w", "-c", "-o", object, "-x", "cpp-output", rewritten);
-    command.errors = "/dev/null";
-    bool compiled = command_run(&command) == 0;
-    if (in_place && !compiled)
-        start_original(job);
-    if (!compiled || !original_succeeds(job))
-        return false;
-    if (!in_place)
-        object_replace(job->source->object, object);
-    return true;
+    VECTOR_EACH (argument, &arguments->all)
+        if (text_starts_with_any(argument->text, "-W -pedantic -fanalyzer") &&
+            !text_starts_with_any(argument->text, "-Wl, -Wa, -Wp, -Wno-"))
+            return true;
+    return arguments_find(arguments, options_describing_original) || arguments_find(arguments, options_naming_files);
 }
 
-/* Returns null if the object reaches every variable through the rank's shift, or else why not. */
+/* The two routes return null if they took the file, or else why not. */
 static const char *try_rewriting(struct job *job)
 {
     struct stat status;
-    if (!source_is_c(job->source))
+    if (!source_is_c(job->source) || text_equal(report_program, "smpicxx"))
         return "it is not C";
     if (stat(job->source->text, &status) != 0 || !S_ISREG(status.st_mode))
         return "it cannot be read twice";
-    const char *link_time = arguments_find(job->arguments, "-flto -fno-lto");
-    if (link_time && text_starts_with(link_time, "-flto"))
-        return "-flto hides its code from the link audit";
+    if (asks_about_original(job->arguments))
+        start_original(job);
     const char *input = preprocess(job), *rewritten = temporary_path("rewritten.i"), *reason = temporary_path("reason");
     if (!input)
         return "it could not be preprocessed";
     size_t length;
     switch (run_rewriter(job, input, rewritten, reason)) {
     case REWRITE_DONE:
-        return compile_rewritten(job, rewritten) ? NULL : "the compiler refused the rewritten text";
+        return compile_derived(job, "cpp-output", rewritten) ? NULL : "the compiler refused the rewritten text";
     case REWRITE_NOT_NEEDED:
         return NULL;
     case REWRITE_REFUSED:
@@ -159,20 +179,87 @@ static const char *try_rewriting(struct job *job)
     }
 }
 
+static const char *try_filtering(struct job *job)
+{
+    const char *naming = arguments_find(job->arguments, options_naming_files);
+    if (!naming && !job->has_spoken)
+        naming = arguments_find(job->arguments, options_describing_original);
+    if (naming)
+        return text_format("%s needs the object to be made in one step", naming);
+    if (!all_is_well(job))
+        return "it has errors";
+    const char *assembly = temporary_path("original.s"), *filtered = temporary_path("filtered.s");
+    struct command command = step_on_source(job, "-S", assembly);
+    job->status = command_run(&command);
+    job->has_spoken = true;
+    const char *refusal = job->status == 0 ? filter_assembly(assembly, filtered) : "it has errors";
+    if (!refusal && compile_derived(job, "assembler", filtered))
+        return NULL;
+    if (job->status == 0 && !job->has_object) {
+        command = compiler_with(job, ROLE_COMMON);
+        COMMAND_ADD(&command, "-w", "-c", "-o", job->source->object, assembly);
+        job->status = command_run(&command);
+        job->has_object = true;
+    }
+    return refusal ? refusal : "the assembler refused the filtered text";
+}
+
+static const char *instrumenting_option(const struct arguments *arguments)
+{
+    VECTOR_EACH (argument, &arguments->all)
+        if (text_starts_with(argument->text, "-fsanitize=") && strstr(argument->text, "address"))
+            return argument->text;
+    return arguments_find(arguments, "--coverage -coverage -fprofile-arcs -fprofile-generate -fprofile-instr-generate");
+}
+
+/* Says in `route` what was done, and why nothing better. */
+static enum mark take_best_route(struct job *job, const char **route)
+{
+    const char *link_time = arguments_find(job->arguments, "-flto -fno-lto");
+    if (link_time && text_starts_with(link_time, "-flto"))
+        *route = "left as it is: -flto hides its code from the link audit";
+    else if (instrumenting_option(job->arguments))
+        *route = text_format("left as it is: %s works on variables at their own addresses",
+                             instrumenting_option(job->arguments));
+    else if (source_is_assembly(job->source))
+        *route = "left as it is: it is assembly";
+    if (*route)
+        return MARK_NONE;
+    const char *not_rewritten = try_rewriting(job), *not_filtered = not_rewritten ? try_filtering(job) : NULL;
+    *route = !not_rewritten  ? "rewritten"
+             : !not_filtered ? text_format("filtered: %s", not_rewritten)
+                             : text_format("left as it is: %s, and %s", not_rewritten, not_filtered);
+    if (not_rewritten)
+        return not_filtered ? MARK_NONE : MARK_FILTERED;
+    return job->is_for_library ? MARK_FOR_LIBRARY : MARK_FOR_EXECUTABLE;
+}
+
+/* gfortran says only that it cannot open a module file. */
+static void explain_missing_module(const struct argument *source)
+{
+    size_t length;
+    const char *text = language->is_fortran ? text_read_file(source->text, PTRDIFF_MAX, &length) : NULL;
+    if (text && strcasestr(text, "mpi_f08"))
+        report("note: %s: Rankfold has no module mpi_f08; write 'use mpi' or include 'mpif.h'", source->text);
+}
+
 int compile_source(const struct arguments *arguments, struct argument *source)
 {
-    const char *name = with_suffix(text_base_name(source->text), ".o");
+    const char *name = with_suffix(text_base_name(source->text), ".o"), *route = NULL;
     source->object = arguments->goal == GOAL_LINK ? temporary_path(name) : arguments->output ? arguments->output : name;
     const char *model = arguments_find(arguments, "-fPIC -fpic -fPIE -fpie -fno-PIC -fno-pic -fno-PIE -fno-pie");
     struct job job = {
         .arguments = arguments, .source = source, .is_for_library = model && text_is_among(model, "-fPIC -fpic")};
-    start_original(&job);
-    const char *refusal = try_rewriting(&job);
-    if (!original_succeeds(&job))
+    enum mark mark = take_best_route(&job, &route);
+    if (all_is_well(&job) && !job.has_object)
+        start_original(&job);
+    if (!all_is_well(&job)) {
+        explain_missing_module(source);
         return job.status;
-    if (!refusal)
-        object_mark(source->object, job.is_for_library ? MARK_FOR_LIBRARY : MARK_FOR_EXECUTABLE);
+    }
+    if (mark)
+        object_mark(source->object, mark);
     if (arguments->explain)
-        report("%s: %s%s", source->text, refusal ? "not rewritten: " : "rewritten", refusal ? refusal : "");
+        report("%s: %s", source->text, route);
     return 0;
 }

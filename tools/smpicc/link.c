@@ -2,21 +2,30 @@
 #include "base/report.h"
 #include "base/text.h"
 #include "smpicc/audit.h"
+#include "smpicc/language.h"
 #include "smpicc/steps.h"
 
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
-void add_library_options(struct command *command)
+/* clang would link a sanitizer's runtime into the executable, where the ranks cannot share it. */
+static void share_sanitizer(struct command *command)
 {
-    const char *folder = installed_path("lib");
-    COMMAND_ADD(command, text_format("-L%s", folder), text_format("-Wl,-rpath,%s", folder), "-lrankfold", "-lm");
+    struct command query = language_compiler();
+    COMMAND_ADD(&query, "-print-file-name=libclang_rt.asan-x86_64.so");
+    query.output = temporary_path("runtime");
+    query.errors = "/dev/null";
+    size_t length;
+    const char *path = command_run(&query) == 0 ? text_read_file(query.output, BUFSIZ, &length) : NULL;
+    if (path && *path == '/')
+        COMMAND_ADD(command, "-shared-libsan",
+                    text_format("-Wl,-rpath,%.*s", (int)(text_base_name(path) - path), path));
 }
 
 static struct command linker_command(const struct arguments *arguments)
 {
-    struct command command = command_compiler();
+    struct command command = language_compiler();
 #ifdef RANKFOLD_SANITIZERS
     COMMAND_ADD(&command, RANKFOLD_SANITIZERS);
 #endif
@@ -27,6 +36,8 @@ static struct command linker_command(const struct arguments *arguments)
                  !text_equal(argument->text, "-lc")) /* ours goes first */
             COMMAND_ADD(&command, argument->text, argument->value);
     }
+    if (arguments_find(arguments, "-fsanitize="))
+        share_sanitizer(&command);
     COMMAND_ADD(&command, "-o", arguments->output ? arguments->output : "a.out");
     return command;
 }
@@ -78,7 +89,7 @@ int link_objects(const struct arguments *arguments)
 
     const char *glue = installed_path("libexec/rankfold/module_glue.o");
     COMMAND_ADD(&command, glue, "-Wl,--wrap=dlsym,-t,-t,-Bdynamic");
-    add_library_options(&command);
+    add_link_options(&command);
     command.output = temporary_path("trace");
     int status = command_run(&command);
     struct link_inputs inputs = {.glue = glue, .is_library = arguments_find(arguments, "-shared") != NULL};

@@ -1,20 +1,24 @@
-/* smpicc: a C compiler wrapper whose programs have one set of globals for each rank. */
-#include "base/report.h"
+/* smpicc, smpicxx and smpif90: compiler wrappers whose programs have one set of globals for each rank. */
+#include "smpicc/language.h"
 #include "smpicc/steps.h"
 
 static struct command plain_command(const struct arguments *arguments)
 {
-    struct command command = command_compiler();
-    arguments_pass(arguments, ROLE_ANY, &command);
-    add_include_options(&command);
-    if (arguments->goal == GOAL_LINK)
-        add_library_options(&command);
+    struct command command = {0};
+    if (arguments->show <= SHOW_COMMAND) {
+        command = language_compiler();
+        arguments_pass(arguments, ROLE_ANY, &command);
+    }
+    if (arguments->show != SHOW_LINK_OPTIONS)
+        add_compile_options(&command);
+    if (arguments->goal == GOAL_LINK && arguments->show != SHOW_COMPILE_OPTIONS)
+        add_link_options(&command);
     return command;
 }
 
 int main(int argc, char **argv)
 {
-    report_program = "smpicc";
+    language_choose(argv[0]);
     struct arguments arguments = {0};
     arguments_parse(&arguments, argc - 1, argv + 1);
     int source_count = 0;

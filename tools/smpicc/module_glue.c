@@ -4,15 +4,15 @@
 #define TEXT(token) #token
 #define EXPANDED_TEXT(token) TEXT(token)
 
-/* A struct module_note. The link audit fills in the alignment. */
+/* A struct module_note. The link audit fills in the zeroes. */
 __asm__(SLOT_DEFINITION "\n"
                         ".pushsection " MODULE_NOTE_SECTION ", \"a\", @note\n"
                         ".balign 4\n"
-                        ".long 9, 8, " EXPANDED_TEXT(MODULE_NOTE_TYPE) "\n"
-                                                                       ".asciz \"" MODULE_NOTE_OWNER "\"\n"
-                                                                       ".balign 4\n"
-                                                                       ".long 0, __rankfold_slot - .\n"
-                                                                       ".popsection");
+                        ".long 9, 12, " EXPANDED_TEXT(MODULE_NOTE_TYPE) "\n"
+                                                                        ".asciz \"" MODULE_NOTE_OWNER "\"\n"
+                                                                        ".balign 4\n"
+                                                                        ".long 0, __rankfold_slot - ., 0\n"
+                                                                        ".popsection");
 
 void *__real_dlsym(void *handle, const char *name);
 void *__rankfold_own_copy(void *address);

@@ -8,9 +8,11 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
-static const char trailers[][16] = {
-    [MARK_FOR_EXECUTABLE] = "rankfold 1 exe\n", [MARK_FOR_LIBRARY] = "rankfold 1 lib\n"};
+static const char trailers[][16] = {[MARK_FOR_EXECUTABLE] = "rankfold 1 exe\n",
+                                    [MARK_FOR_LIBRARY] = "rankfold 1 lib\n",
+                                    [MARK_FILTERED] = "rankfold 1 asm\n"};
 
 static bool is_regular_file(const char *path)
 {
@@ -43,7 +45,7 @@ void object_mark(const char *path, enum mark mark)
 
 enum mark object_read_mark(const char *bytes, size_t length)
 {
-    for (int mark = MARK_FOR_EXECUTABLE; mark <= MARK_FOR_LIBRARY && length >= sizeof *trailers; mark++)
+    for (int mark = MARK_FOR_EXECUTABLE; mark <= MARK_FILTERED && length >= sizeof *trailers; mark++)
         if (memcmp(bytes + length - sizeof *trailers, trailers[mark], sizeof *trailers) == 0)
             return (enum mark)mark;
     return MARK_NONE;
@@ -51,7 +53,8 @@ enum mark object_read_mark(const char *bytes, size_t length)
 
 void object_replace(const char *path, const char *replacement)
 {
-    if (!is_regular_file(path) || rename(replacement, path) == 0)
+    bool is_special = access(path, F_OK) == 0 && !is_regular_file(path); /* such as /dev/null */
+    if (is_special || rename(replacement, path) == 0)
         return;
     size_t length;
     char *bytes = text_read_file(replacement, PTRDIFF_MAX, &length);

@@ -10,6 +10,7 @@ enum mark {
     MARK_NONE,
     MARK_FOR_EXECUTABLE, /* takes it that no other module overrides its variables */
     MARK_FOR_LIBRARY,
+    MARK_FILTERED, /* of use in an executable only */
 };
 
 void object_mark(const char *path, enum mark mark);

@@ -6,7 +6,3 @@
 /* Sets `source->object`. */
 int compile_source(const struct arguments *arguments, struct argument *source);
 int link_objects(const struct arguments *arguments);
-
-/* What each step adds to the user's arguments. */
-void add_include_options(struct command *command);
-void add_library_options(struct command *command);

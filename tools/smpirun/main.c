@@ -2,8 +2,9 @@
 #include "base/options.h"
 #include "base/text.h"
 #include "common/installation.h"
-#include "smpirun/program.h"
+#include "smpirun/job.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <string.h>
 #include <unistd.h>
@@ -12,7 +13,15 @@ enum action {
     SET_VALUE,
     SET_FIXED,
     SET_WRAPPER,
+    SET_DEBUGGER,
+    SET_RANKS,
+    SET_HOSTS,
+    SET_DIRECTORY,
+    SET_VARIABLE,
+    SET_OWN_VARIABLE,
+    EXPORT_VARIABLE,
     IGNORE,
+    IGNORE_PAIR,
     IGNORE_VALUE,
     REFUSE,
     SHOW_HELP,
@@ -24,22 +33,31 @@ enum action {
 static const struct flag {
     const char *names; /* each is also taken with two dashes */
     enum action action;
-    const char *option, *value; /* `value` is the placeholder, for a flag that takes one */
+    const char *option, *value; /* in capitals, `value` is the placeholder for what the flag takes */
     const char *help;
 } flags[] = {
-    {"-np -n", SET_VALUE, "smpi/np", "N", "number of ranks; by default one for each slot"},
+    {"-np -n", SET_RANKS, NULL, "N", "number of ranks; by default one for each slot"},
     {"-platform", SET_VALUE, "smpi/platform", "FILE", "SimGrid XML platform; by default a built-in cluster"},
     {"-hostfile -machinefile -f", SET_VALUE, "smpi/hostfile", "FILE",
      "slots, in SimGrid's, MPICH's or Open MPI's spelling"},
+    {"-host -hosts -H", SET_HOSTS, NULL, "A,B:4", "slots, in place of a hostfile"},
+    {"-ppn -npernode -N", SET_VALUE, "smpi/ppn", "N", "slots of every host"},
+    {"-wdir -wd", SET_DIRECTORY, NULL, "DIR", "working directory"},
+    {"-x", EXPORT_VARIABLE, NULL, "NAME=VALUE", "set an environment variable; the others are passed on anyway"},
+    {"-env", SET_OWN_VARIABLE, NULL, "NAME VALUE", "the same"},
+    {"-genv", SET_VARIABLE, NULL, "NAME VALUE", "the same, for all the programs"},
+    {"-tag-output -prepend-rank -l", SET_FIXED, "smpi/tag-output", "yes", "start each line of output with its rank"},
     {"-map", SET_FIXED, "smpi/map", "yes", "print the host of each rank"},
-    {"-wrapper", SET_WRAPPER, NULL, NULL, "run the program under a command, given as one word"},
-    {"-gdb", SET_WRAPPER, NULL, "gdb --args", "run it under gdb"},
-    {"-lldb", SET_WRAPPER, NULL, "lldb --", NULL},
-    {"-vgdb", SET_WRAPPER, NULL, "valgrind --vgdb=yes --vgdb-error=0", NULL},
+    {"-wrapper", SET_WRAPPER, NULL, "COMMAND", "run the program under a command, given as one word"},
+    {"-gdb", SET_DEBUGGER, NULL, "gdb", "run it under gdb, with commands for ranks"},
+    {"-lldb", SET_DEBUGGER, NULL, "lldb --", NULL},
+    {"-vgdb", SET_DEBUGGER, NULL, "valgrind --vgdb=yes --vgdb-error=0", NULL},
     {"-analyze", SET_FIXED, "smpi/display-timing", "yes", NULL},
-    {"-no-privatize -keep-temps -quiet -foreground -oversubscribe -allow-run-as-root -trace-grouped -trace-resource",
+    {"-no-privatize -keep-temps -quiet -foreground -oversubscribe -allow-run-as-root -genvall -envall -trace-grouped "
+     "-trace-resource",
      .action = IGNORE},
-    {"-tmpdir -trace-file -trace-comment -trace-comment-file", .action = IGNORE_VALUE},
+    {"-mca", .action = IGNORE_PAIR},
+    {"-bind-to -tmpdir -trace-file -trace-comment -trace-comment-file", .action = IGNORE_VALUE},
     {"-trace -trace-ti -replay -bandwidth -latency", .action = REFUSE},
     {"-help-cfg", SHOW_OPTIONS, .help = "list the options for --cfg"},
     {"-help-coll", SHOW_ALGORITHMS, .help = "list the collective algorithms"},
@@ -51,13 +69,16 @@ static VECTOR(char *) command;
 
 static void print_usage(FILE *stream)
 {
-    fputs("Usage: smpirun [flags] program [arguments]\n\nRuns a program built with smpicc on a simulated cluster.\n\n",
+    fputs("Usage: smpirun [flags] program [arguments] [: [flags] program [arguments]]...\n\nRuns a program built with "
+          "smpicc on a simulated cluster.\n\n",
           stream);
     fprintf(stream, "  %-32s %s\n", "--cfg=NAME:VALUE", "set an option");
     for (const struct flag *flag = flags; flag < flags + COUNT_OF(flags); flag++)
         if (flag->help)
             fprintf(stream, "  %-32s %s\n",
-                    text_format("%s %s", flag->names, flag->action == SET_VALUE ? flag->value : ""), flag->help);
+                    text_format("%s %s", flag->names,
+                                flag->value && isupper((unsigned char)*flag->value) ? flag->value : ""),
+                    flag->help);
 }
 
 /* One word may hold several settings, separated by blanks or commas. */
@@ -107,7 +128,62 @@ static const char *take_value(const char *name, const char *attached, char ***ne
     return attached ? attached : *(*next)++;
 }
 
-static void take_flag(char ***next)
+static void set_debugger(const char *words)
+{
+    options_export("debug/swap-globals", "yes");
+    set_wrapper(words);
+    const char *const for_gdb[] = {"-q", "-ix", installed_path("share/rankfold/gdb.py"), "--args"};
+    for (size_t i = 0; i < COUNT_OF(for_gdb) && text_equal(words, "gdb"); i++)
+        VECTOR_PUSH(&command, (char *)for_gdb[i]);
+}
+
+/* Takes NAME=VALUE, NAME VALUE or, if `may_stand_alone`, a NAME that keeps its value. Returns null for that. */
+static char *take_variable(const char *flag, const char *first, char ***next, bool may_stand_alone)
+{
+    if (!*first || *first == '=')
+        fatal(STATUS_BAD_INPUT, "the flag '%s' needs the name of a variable", flag);
+    if (strchr(first, '='))
+        return text_copy(first);
+    return may_stand_alone ? NULL : text_format("%s=%s", first, take_value(flag, NULL, next));
+}
+
+static void apply_value(const struct flag *flag, const char *name, const char *value, char ***next, struct part *part)
+{
+    char *variable;
+    switch (flag->action) {
+    case SET_VALUE:
+        options_export(flag->option, value);
+        break;
+    case SET_WRAPPER:
+        set_wrapper(value);
+        break;
+    case SET_RANKS:
+        part->ranks = value;
+        break;
+    case SET_HOSTS:
+        part->hosts = value;
+        break;
+    case SET_DIRECTORY:
+        part->directory = value;
+        break;
+    case SET_VARIABLE:
+        putenv(take_variable(name, value, next, false));
+        break;
+    case SET_OWN_VARIABLE:
+    case EXPORT_VARIABLE:
+        variable = take_variable(name, value, next, flag->action == EXPORT_VARIABLE);
+        if (variable)
+            VECTOR_PUSH(&part->variables, variable);
+        break;
+    case IGNORE_PAIR:
+        take_value(name, NULL, next);
+        break;
+    default:
+        break;
+    }
+}
+
+static void take_flag(char ***next, struct part *part)
 {
     char *attached = text_copy(*(*next)++);
     const char *name = strsep(&attached, "=");
@@ -119,17 +195,11 @@ static void take_flag(char ***next)
         return;
     const struct flag *flag = find_flag(name);
     switch (flag->action) {
-    case SET_VALUE:
-        options_export(flag->option, take_value(name, attached, next));
-        break;
     case SET_FIXED:
         options_export(flag->option, flag->value);
         break;
-    case SET_WRAPPER:
-        set_wrapper(flag->value ? flag->value : take_value(name, attached, next));
-        break;
-    case IGNORE_VALUE:
-        take_value(name, attached, next);
+    case SET_DEBUGGER:
+        set_debugger(flag->value);
         break;
     case IGNORE:
         break;
@@ -147,25 +217,42 @@ static void take_flag(char ***next)
     case SHOW_VERSION:
         puts("Rankfold " RANKFOLD_VERSION);
         exit(0);
+    default:
+        apply_value(flag, name, take_value(name, attached, next), next, part);
     }
+}
+
+/* Ends the part's words where its colon was. Returns whether there was one. */
+static bool take_part(char ***next, struct part *part)
+{
+    while (**next && ***next == '-' && !text_equal(**next, "--"))
+        take_flag(next, part);
+    bool is_literal = **next && text_equal(**next, "--");
+    part->words = *next += is_literal;
+    while (**next && (is_literal || !text_equal(**next, ":")))
+        ++*next;
+    if (*next == part->words) {
+        print_usage(stderr);
+        fatal(STATUS_BAD_INPUT, "no program was given");
+    }
+    bool has_more = **next != NULL;
+    *(*next)++ = NULL;
+    return has_more;
 }
 
 int main(int argc UNUSED, char **argv)
 {
     options_reset();
     options_export("smpi/np", "0"); /* any setting tells the runtime that smpirun started it */
+    job parts = {0};
     char **next = argv + 1;
-    while (*next && **next == '-' && !text_equal(*next, "--"))
-        take_flag(&next);
-    next += *next && text_equal(*next, "--");
-    if (!*next) {
-        print_usage(stderr);
-        fatal(STATUS_BAD_INPUT, "no program was given");
-    }
-    setenv("SMPI_GLOBAL_SIZE", text_format("%lld", (long long)options.ranks), 1);
+    do
+        VECTOR_PUSH(&parts, (struct part){0});
+    while (take_part(&next, &parts.items[parts.count - 1]));
+    const char *path = job_export(&parts);
 
-    const char *path = program_find(next);
     bool is_wrapped = command.count > 0;
+    next = parts.items->words;
     VECTOR_PUSH(&command, is_wrapped ? (char *)path : *next);
     do
         VECTOR_PUSH(&command, *++next);

@@ -7,28 +7,13 @@
 #include <fcntl.h>
 #include <gelf.h>
 #include <string.h>
-#include <sys/stat.h>
+
 #include <unistd.h>
 
-static bool is_program(const char *path)
+static const char *locate(const char *name, const char *directory)
 {
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0;
-}
-
-static const char *locate(const char *name)
-{
-    if (strchr(name, '/'))
-        return is_program(name) ? name : NULL;
-    const char *search = getenv("PATH");
-    char *rest = text_format(".:%s", search ? search : "");
-    for (char *folder; (folder = strsep(&rest, ":"));) {
-        char *path = text_format("%s/%s", *folder ? folder : ".", name);
-        if (is_program(path))
-            return path;
-        free(path);
-    }
-    return NULL;
+    const char *path = strchr(name, '/') ? NULL : getenv("PATH");
+    return text_find_program(name, text_format(".:%s:%s", directory ? directory : ".", path ? path : "."));
 }
 
 static bool needs_runtime(Elf *elf)
@@ -60,16 +45,16 @@ static bool may_simulate(const char *path)
     return may;
 }
 
-const char *program_find(char *const *words)
+const char *program_find(char *const *words, const char *directory)
 {
     elf_version(EV_CURRENT);
-    const char *program = locate(words[0]);
+    const char *program = locate(words[0], directory);
     if (!program)
         fatal(STATUS_BAD_INPUT, "cannot run '%s': %s", words[0],
               access(words[0], F_OK) == 0 ? "it is not an executable file" : strerror(errno));
     /* The first word may be a tool, such as env or valgrind, that runs a later one. */
     for (char *const *word = words; *word; word++) {
-        const char *path = locate(*word);
+        const char *path = locate(*word, directory);
         if (path && may_simulate(path))
             return program;
     }

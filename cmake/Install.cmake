@@ -1,0 +1,65 @@
+# Lays out the rest of the build tree as an installation, and installs it. Nothing in it knows its prefix.
+include(CMakePackageConfigHelpers)
+
+# Links are relative, so they survive a move.
+function(rankfold_link folder target)
+    file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/${folder})
+    foreach(name ${ARGN})
+        file(CREATE_LINK ${target} ${PROJECT_BINARY_DIR}/${folder}/${name} SYMBOLIC)
+    endforeach()
+endfunction()
+
+rankfold_link(bin smpicc smpicxx smpif90 smpiff)
+
+# What passes for an MPI installation is kept apart, so that it hides a real one only when asked to.
+set(as_mpi lib/rankfold)
+rankfold_link(${as_mpi}/bin ../../../bin/smpicc mpicc mpicxx mpic++ mpifort mpif90 mpif77)
+rankfold_link(${as_mpi}/bin ../../../bin/smpirun mpirun mpiexec)
+rankfold_link(${as_mpi} ../../include/rankfold include)
+rankfold_link(${as_mpi}/lib ../../librankfold.so libmpi.so librankfold.so)
+
+set(path_to_prefix ../..)
+configure_file(cmake/package/rankfold.pc.in lib/pkgconfig/rankfold.pc @ONLY)
+set(path_to_prefix ../../../..)
+foreach(name mpi mpi-c mpi-cxx mpi-fort ompi ompi-c ompi-cxx ompi-fort mpich)
+    configure_file(cmake/package/rankfold.pc.in ${as_mpi}/lib/pkgconfig/${name}.pc @ONLY)
+endforeach()
+
+configure_file(cmake/package/RankfoldConfig.cmake lib/cmake/Rankfold/RankfoldConfig.cmake COPYONLY)
+write_basic_package_version_file(lib/cmake/Rankfold/RankfoldConfigVersion.cmake COMPATIBILITY SameMajorVersion)
+
+configure_file(tools/share/gdb.py share/rankfold/gdb.py COPYONLY)
+configure_file(tools/share/completion.bash share/bash-completion/completions/smpirun COPYONLY)
+foreach(page smpicc smpirun)
+    configure_file(docs/man/${page}.1 share/man/man1/${page}.1 COPYONLY)
+endforeach()
+rankfold_link(share/man/man1 smpicc.1 smpicxx.1 smpif90.1 smpiff.1)
+
+get_filename_component(clang_folder ${CLANG_LIBRARY} DIRECTORY)
+set_target_properties(rewrite PROPERTIES INSTALL_RPATH ${clang_folder})
+set_target_properties(describe PROPERTIES INSTALL_RPATH $ORIGIN/../../lib)
+install(TARGETS smpicc smpirun DESTINATION bin)
+install(TARGETS rankfold DESTINATION lib)
+install(TARGETS describe rewrite DESTINATION libexec/rankfold)
+install(FILES ${RANKFOLD_LIBEXEC_DIR}/module_glue.o DESTINATION libexec/rankfold)
+foreach(name smpicxx smpif90 smpiff)
+    install(FILES ${PROJECT_BINARY_DIR}/bin/${name} DESTINATION bin)
+endforeach()
+foreach(folder include lib/cmake lib/pkgconfig ${as_mpi} share)
+    install(DIRECTORY ${PROJECT_BINARY_DIR}/${folder}/ DESTINATION ${folder})
+endforeach()
+install(DIRECTORY docs examples DESTINATION share/doc/rankfold PATTERN man EXCLUDE)
+install(FILES README.md CHANGELOG.md DESTINATION share/doc/rankfold)
+
+# Debian's SimGrid owns /usr/bin/smpicc and /usr/bin/smpirun.
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGING_INSTALL_PREFIX /opt/rankfold)
+set(CPACK_PACKAGE_CONTACT "The Rankfold developers")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Runs unmodified MPI programs on a simulated cluster")
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "The commands are in /opt/rankfold/bin.")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "gcc | c-compiler, libc6-dev")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "g++, gfortran")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "gdb, valgrind")
+include(CPack)

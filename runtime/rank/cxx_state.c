@@ -1,0 +1,113 @@
+/*
+ * libstdc++ is too large to swap, so only the objects that a program changes are. A rank has no copy of one until it
+ * differs from how it began.
+ */
+#include "rank/cxx_state.h"
+
+#include "rank/companion.h"
+#include "rank/loader.h"
+#include "rank/real.h"
+
+#include <string.h>
+
+enum { COUT, CERR, CLOG, CIN, EXCEPTIONS, OBJECT_COUNT };
+
+struct cxx_state {
+    void *copies[OBJECT_COUNT];
+};
+
+static struct shared_object {
+    void *live, *initial;
+    size_t bytes;
+    FILE **file; /* behind a stream, in the buffer that it begins with */
+} objects[OBJECT_COUNT];
+
+bool cxx_is_used;
+
+/* The FILE is the first member that libstdc++'s stdio_sync_filebuf adds to std::streambuf. */
+static FILE **find_file(void *handle, char *stream)
+{
+    enum { VIRTUAL_BASE_OFFSET = -3, STREAMBUF_BYTES = 64 };
+    char *(*buffer_of)(void *) = (char *(*)(void *))dlsym(handle, "_ZNKSt9basic_iosIcSt11char_traitsIcEE5rdbufEv");
+    char *buffer = buffer_of(stream + (*(ptrdiff_t **)stream)[VIRTUAL_BASE_OFFSET]);
+    static FILE *unused; /* if a system library's constructor has put another kind of buffer there */
+    const char *table = dlsym(handle, "_ZTVN9__gnu_cxx18stdio_sync_filebufIcSt11char_traitsIcEEE");
+    return buffer && *(char **)buffer == table + 2 * sizeof(void *) ? (FILE **)(buffer + STREAMBUF_BYTES) : &unused;
+}
+
+static void adopt(void *handle)
+{
+    static const char *const names[] = {"_ZSt4cout", "_ZSt4cerr", "_ZSt4clog", "_ZSt3cin"};
+    static char initializer; /* a std::ios_base::Init, which keeps the streams alive after every rank's */
+    ((void (*)(void *))dlsym(handle, "_ZNSt8ios_base4InitC1Ev"))(&initializer);
+    for (int i = COUT; i <= CIN; i++) {
+        Dl_info place;
+        const Elf64_Sym *symbol;
+        void *stream = dlsym(RTLD_DEFAULT, names[i]); /* the executable may hold it */
+        stream = stream ? stream : dlsym(handle, names[i]);
+        if (!dladdr1(stream, &place, (void **)&symbol, RTLD_DL_SYMENT) || !symbol)
+            fatal(STATUS_FAILURE, "cannot find the standard streams of the C++ library");
+        objects[i] = (struct shared_object){stream, .bytes = symbol->st_size, .file = find_file(handle, stream)};
+    }
+    /* The stack of caught exceptions, and the count of uncaught ones. */
+    objects[EXCEPTIONS].live = ((void *(*)(void))dlsym(handle, "__cxa_get_globals"))();
+    objects[EXCEPTIONS].bytes = 2 * sizeof(void *);
+    for (struct shared_object *object = objects; object < objects + OBJECT_COUNT; object++)
+        object->initial = memory_duplicate(object->live, object->bytes);
+    cxx_is_used = true;
+    cxx_state_switch(NULL, running_rank);
+}
+
+static void *copy_of(const struct rank *rank, int index)
+{
+    return rank && rank->cxx ? rank->cxx->copies[index] : NULL;
+}
+
+/* Returns whether the live object may differ from how it began. */
+static bool save(struct rank *rank, int index)
+{
+    const struct shared_object *object = &objects[index];
+    if (copy_of(rank, index)) {
+        memcpy(copy_of(rank, index), object->live, object->bytes);
+        return true;
+    }
+    if (!rank || memcmp(object->live, object->initial, object->bytes) == 0)
+        return false;
+    if (!rank->cxx)
+        rank->cxx = NEW(struct cxx_state);
+    rank->cxx->copies[index] = memory_duplicate(object->live, object->bytes);
+    return true;
+}
+
+void cxx_state_switch(struct rank *from, struct rank *to)
+{
+    for (int i = 0; i < OBJECT_COUNT; i++) {
+        const void *own = copy_of(to, i);
+        if (save(from, i) || own)
+            memcpy(objects[i].live, own ? own : objects[i].initial, objects[i].bytes);
+    }
+    *objects[COUT].file = stdout;
+    *objects[CERR].file = stderr;
+    *objects[CIN].file = stdin;
+}
+
+/* Buffers of the streams' own would mix the ranks' text, and a program cannot tell that it did not get them. */
+static bool stay_synchronized(bool is_wanted UNUSED)
+{
+    return true;
+}
+
+const struct companion cxx_companion = {
+    "libstdc++.", false, adopt,
+    .replacements = (const struct replacement[]){
+        {.name = "_ZNSt8ios_base15sync_with_stdioEb", .function = (void *)stay_synchronized}, {0}}};
+
+/* The destructor of a thread_local object. A rank's main thread ends with the rank. */
+EXPORT int __cxa_thread_atexit_impl(void (*function)(void *), void *object, void *module_handle);
+EXPORT int __cxa_thread_atexit_impl(void (*function)(void *), void *object, void *module_handle)
+{
+    if (!running_task || !loader_is_private_code(module_handle))
+        return REAL(__cxa_thread_atexit_impl)(function, object, module_handle);
+    rank_add_exit_handler((struct exit_handler){.function = function, .argument = object});
+    return 0;
+}

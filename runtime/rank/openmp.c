@@ -1,0 +1,212 @@
+/*
+ * The OpenMP library, GNU's or LLVM's, is private, so each rank has its own settings and its own pool of real threads.
+ * The calls that start a region are replaced, to learn which threads work for it and when.
+ */
+#include "rank/openmp.h"
+
+#include "rank/companion.h"
+#include "rank/compute.h"
+#include "rank/real.h"
+
+#include <pthread.h>
+#include <stdarg.h>
+
+/* Past this, a rank's default team has fewer threads than cores, and stands for them all. */
+enum { MOST_THREADS_IN_ALL = 4096 };
+
+/* A thread is timed from when it has woken up, which is slow here and quick on a core of its own. */
+struct member {
+    struct member *next;
+    clockid_t clock;
+    int64_t counted_until;
+};
+
+struct region {
+    void *body;
+    struct member *members, first;
+    int width; /* the cores that it runs on */
+};
+
+static void (*set_thread_count)(int);
+static int (*team_size)(void);
+static THREAD_LOCAL struct member self;
+
+static int rank_cores(void)
+{
+    return GREATER(running_rank->host->cores / running_rank->host->rank_count, 1);
+}
+
+static int default_team_size(void)
+{
+    return LESSER(rank_cores(), GREATER(MOST_THREADS_IN_ALL / rank_count(), 1));
+}
+
+static int width_of_team(int size)
+{
+    return size >= rank_cores() || (size == default_team_size() && !getenv("OMP_NUM_THREADS")) ? rank_cores() : size;
+}
+
+int64_t region_take_nanoseconds(struct region *region)
+{
+    int64_t total = 0;
+    for (struct member *member = __atomic_load_n(&region->members, __ATOMIC_ACQUIRE); member; member = member->next) {
+        int64_t now = real_nanoseconds(member->clock);
+        total += now - member->counted_until;
+        member->counted_until = now;
+    }
+    return total / region->width;
+}
+
+void region_resume(struct region *region)
+{
+    if (region->first.clock)
+        region->first.counted_until = real_nanoseconds(region->first.clock);
+}
+
+/* Each thread of the team calls this first. Returns what it must run. */
+static void *join_region(void)
+{
+    struct region *region = running_rank->region;
+    int size = team_size();
+    if (!options.measure_compute)
+        return region->body;
+    struct member *member = running_task ? &region->first : &self;
+    if (running_task)
+        region->width = width_of_team(size);
+    pthread_getcpuclockid(pthread_self(), &member->clock);
+    member->counted_until = real_nanoseconds(CLOCK_THREAD_CPUTIME_ID);
+    member->next = __atomic_load_n(&region->members, __ATOMIC_RELAXED);
+    while (
+        !__atomic_compare_exchange_n(&region->members, &member->next, member, true, __ATOMIC_RELEASE, __ATOMIC_RELAXED))
+        continue;
+    return region->body;
+}
+
+/* Returns false for a region inside another or in a thread of the program's own, which is timed with that one. */
+static bool enter_region(struct region *region, void *body)
+{
+    struct rank *rank = running_rank;
+    if (!running_task || rank->region || rank->in_runtime || process_is_forked)
+        return false;
+    *region = (struct region){body, .width = 1};
+    program_suspend(rank);
+    rank->region = region;
+    rank->region_count++;
+    program_resume(rank);
+    return true;
+}
+
+static void leave_region(void)
+{
+    struct rank *rank = running_rank;
+    program_suspend(rank);
+    rank->region = NULL;
+    program_resume(rank);
+}
+
+/* GNU's calls take the body, its data and up to six more words. */
+typedef uintptr_t gnu_start(void (*body)(void *), void *data, uintptr_t, long, long, long, long, uintptr_t);
+
+static void run_gnu_body(void *data)
+{
+    ((void (*)(void *))join_region())(data);
+}
+
+#define GNU_STARTS(X)                                                                                                  \
+    X(GOMP_parallel)                                                                                                   \
+    X(GOMP_parallel_reductions)                                                                                        \
+    X(GOMP_parallel_sections)                                                                                          \
+    X(GOMP_parallel_loop_static)                                                                                       \
+    X(GOMP_parallel_loop_dynamic)                                                                                      \
+    X(GOMP_parallel_loop_guided)                                                                                       \
+    X(GOMP_parallel_loop_runtime)                                                                                      \
+    X(GOMP_parallel_loop_nonmonotonic_dynamic)                                                                         \
+    X(GOMP_parallel_loop_nonmonotonic_guided)                                                                          \
+    X(GOMP_parallel_loop_nonmonotonic_runtime)                                                                         \
+    X(GOMP_parallel_loop_maybe_nonmonotonic_runtime)
+
+static uintptr_t start_gnu_region(gnu_start *start, void (*body)(void *), void *data, const long words[6])
+{
+    struct region region;
+    bool is_entered = enter_region(&region, (void *)body);
+    uintptr_t result =
+        start(is_entered ? run_gnu_body : body, data, words[0], words[1], words[2], words[3], words[4], words[5]);
+    if (is_entered)
+        leave_region();
+    return result;
+}
+
+/* A caller that passed fewer words has its own frame where the last two are read. */
+#define DEFINE_GNU_START(name)                                                                                         \
+    static gnu_start *real_##name;                                                                                     \
+    static uintptr_t name(void (*body)(void *), void *data, long a, long b, long c, long d, long e, long f)            \
+    {                                                                                                                  \
+        return start_gnu_region(real_##name, body, data, (const long[]){a, b, c, d, e, f});                            \
+    }
+GNU_STARTS(DEFINE_GNU_START)
+
+/* LLVM's call takes any number of words, and passes each thread's two ids and then those words to the body. */
+struct llvm_call {
+    void *body;
+    int count;
+    void **words;
+    bool is_entered;
+};
+
+static void (*llvm_start)(void *place, int count, void *body, ...);
+static int (*llvm_invoke)(void *body, int global_id, int team_id, int count, void **words, void **frame);
+
+static void run_llvm_body(const int *global_id, const int *team_id, const struct llvm_call *call)
+{
+    void *frame;
+    llvm_invoke(call->is_entered ? join_region() : call->body, *global_id, *team_id, call->count, call->words, &frame);
+}
+
+static void start_llvm_region(void *place, int count, void *body, ...)
+{
+    void *words[count + 1];
+    va_list given;
+    va_start(given, body);
+    for (int i = 0; i < count; i++)
+        words[i] = va_arg(given, void *);
+    va_end(given);
+    struct region region;
+    struct llvm_call call = {body, count, words, enter_region(&region, body)};
+    llvm_start(place, 1, (void *)run_llvm_body, &call);
+    if (call.is_entered)
+        leave_region();
+}
+
+/* Threads outnumber the real cores, so they must neither spin nor be bound to one. */
+static void adopt(void *handle)
+{
+    static const char *const settings[][2] = {{"OMP_WAIT_POLICY", "passive"},
+                                              {"GOMP_SPINCOUNT", "0"},
+                                              {"KMP_BLOCKTIME", "0"},
+
+                                              {"KMP_AFFINITY", "disabled"}};
+    for (size_t i = 0; i < COUNT_OF(settings); i++)
+        setenv(settings[i][0], settings[i][1], true);
+    unsetenv("OMP_PROC_BIND");
+    unsetenv("OMP_PLACES");
+    unsetenv("GOMP_CPU_AFFINITY");
+    set_thread_count = (void (*)(int))dlsym(handle, "omp_set_num_threads");
+    team_size = (int (*)(void))dlsym(handle, "omp_get_num_threads");
+    llvm_invoke = (__typeof__(llvm_invoke))dlsym(handle, "__kmp_invoke_microtask");
+}
+
+static void start_rank(void)
+{
+    if (!getenv("OMP_NUM_THREADS"))
+        set_thread_count(default_team_size());
+}
+
+#define REPLACE_GNU_START(name) REPLACEMENT(#name, name, real_##name),
+
+const struct companion openmp_companion = {
+    "libgomp. libomp. libiomp5.", true, adopt, start_rank,
+    (const struct replacement[]){GNU_STARTS(REPLACE_GNU_START)
+                                     REPLACEMENT("__kmpc_fork_call", start_llvm_region, llvm_start),
+                                 {.name = "omp_get_num_procs", .function = (void *)rank_cores},
+                                 {.name = "omp_get_num_procs_", .function = (void *)rank_cores},
+                                 {0}}};
