@@ -397,6 +397,16 @@ typedef MPI_Comm_errhandler_function MPI_Handler_function;
 #define MPI_LB ((MPI_Datatype)0x204)
 #define MPI_UB ((MPI_Datatype)0x205)
 
+/* The list of MPI_Pready_list became const in version 4.1. This lets a profiler define the function either way. */
+#if defined(__GNUC__) && !defined(__cplusplus) && !defined(__STRICT_ANSI__)
+typedef union {
+    const int *list;
+    int *writable_list;
+} smpi_partition_list __attribute__((__transparent_union__));
+#else
+typedef const int *smpi_partition_list;
+#endif
+
 #include "mpi_functions.h"
 
 #ifdef __cplusplus

@@ -89,11 +89,15 @@ void companion_adopt(const struct module *module)
             *replacement->original = dlsym(handle, replacement->name);
     if (companion->adopt)
         companion->adopt(handle);
+    dlerror(); /* a name that this library lacks is no error of the program's */
     VECTOR_PUSH(&adopted, companion);
 }
 
 void companions_apply(const struct module *module)
 {
-    VECTOR_EACH (companion, &adopted)
+    VECTOR_EACH (companion, &adopted) {
         module_replace_imports(module, (*companion)->replacements);
+        if ((*companion)->inspect)
+            (*companion)->inspect(module);
+    }
 }

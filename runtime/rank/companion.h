@@ -11,6 +11,8 @@ struct companion {
     bool is_private;
     /* Called once, before any constructor of a private module. `handle` is for dlsym(). */
     void (*adopt)(void *handle);
+    /* Called for each other module. */
+    void (*inspect)(const struct module *module);
     /* Called for each rank, after the library's constructors. */
     void (*start_rank)(void);
     const struct replacement *replacements; /* up to one with no name */

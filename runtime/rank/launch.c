@@ -68,3 +68,21 @@ void launch_ranks(int count, const struct command *first)
         }
     }
 }
+
+bool launch_take_over(bool is_under_smpirun)
+{
+    static const char *const variables[][2] = {{"PMI_SIZE", "PMI_RANK"},
+                                               {"OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_RANK"}};
+    bool is_launched = is_under_smpirun;
+    for (size_t i = 0; i < COUNT_OF(variables); i++) {
+        const char *size = getenv(variables[i][0]), *rank = getenv(variables[i][1]);
+        if (size && rank && !is_launched) {
+            if (!text_equal(rank, "0"))
+                process_stop(0);
+            option_set("smpi/np", size, ORIGIN_COMMAND_LINE, (struct place){0});
+            is_launched = true;
+        }
+        unsetenv(variables[i][0]); /* the programs that ranks start are not among the N */
+    }
+    return is_launched;
+}

@@ -5,3 +5,9 @@
 
 /* Creates `count` ranks in all. `first` is what the process itself was started as. */
 void launch_ranks(int count, const struct command *first);
+
+/*
+ * CMake's FindMPI may pair our library with another MPI's mpiexec, whose N processes would each pass for a whole job.
+ * So the first of them simulates all N ranks, and the others end here. Returns whether any launcher started us.
+ */
+bool launch_take_over(bool is_under_smpirun);

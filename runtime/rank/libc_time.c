@@ -11,6 +11,7 @@
 #include <semaphore.h>
 #include <sys/resource.h>
 #include <sys/select.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
 #include <sys/times.h>
 #include <unistd.h>
@@ -18,6 +19,13 @@
 #define CALLER __builtin_return_address(0)
 
 static const double YIELD_SECONDS = 1e-6, LONGEST_REAL_SLEEP = 1e-3;
+
+static int ask_kernel_for_time(clockid_t clock, struct timespec *time)
+{
+    return (int)syscall(SYS_clock_gettime, clock, time);
+}
+
+int (*real_clock_gettime)(clockid_t clock, struct timespec *time) = ask_kernel_for_time;
 
 static bool is_simulated(void)
 {
@@ -86,7 +94,7 @@ static double to_seconds(const struct timespec *time)
 EXPORT int clock_gettime(clockid_t clock_id, struct timespec *tp)
 {
     if (!is_simulated() || clock_id > CLOCK_TAI)
-        return REAL(clock_gettime)(clock_id, tp);
+        return real_clock_gettime(clock_id, tp);
     *tp = to_timespec(read_clock(clock_id, CALLER));
     return 0;
 }

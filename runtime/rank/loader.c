@@ -7,6 +7,7 @@
 #include "base/options.h"
 #include "base/text.h"
 #include "rank/companion.h"
+#include "rank/launch.h"
 #include "rank/rank.h"
 #include "rank/real.h"
 #include "rank/storage.h"
@@ -30,7 +31,7 @@ bool loader_read_options(void)
     if (!is_read) {
         is_read = true;
         options_reset();
-        under_smpirun = options_import();
+        under_smpirun = launch_take_over(options_import());
     }
     return under_smpirun;
 }
@@ -170,7 +171,7 @@ static void collect(struct module *module, module_list *list)
 
 void loader_start(void)
 {
-    if (loader_module_at(dlsym(RTLD_DEFAULT, "__asan_init")) == modules.items[0])
+    if (loader_module_at((void *)__asan_init) == modules.items[0])
         fatal(STATUS_BAD_INPUT, "AddressSanitizer is linked into the program, where the ranks cannot share it; link "
                                 "with smpicc, or with -shared-libsan");
     /* Debuggers look for a variable at its own address. A program that runs alone loses nothing by that. */

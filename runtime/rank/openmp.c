@@ -14,22 +14,25 @@
 /* Past this, a rank's default team has fewer threads than cores, and stands for them all. */
 enum { MOST_THREADS_IN_ALL = 4096 };
 
-/* A thread is timed from when it has woken up, which is slow here and quick on a core of its own. */
+/* A thread is timed from the start of the body to its end: waking and sleeping are slow here, and quick on a core of
+ * its own. */
 struct member {
     struct member *next;
     clockid_t clock;
-    int64_t counted_until;
+    int64_t counted_until; /* 0 once it has left the body */
 };
 
 struct region {
     void *body;
     struct member *members, first;
-    int width; /* the cores that it runs on */
+    int64_t nanoseconds; /* counted and not yet taken */
+    int width;           /* the cores that it runs on */
 };
 
 static void (*set_thread_count)(int);
 static int (*team_size)(void);
 static THREAD_LOCAL struct member self;
+static bool program_has_tasks;
 
 static int rank_cores(void)
 {
@@ -46,40 +49,54 @@ static int width_of_team(int size)
     return size >= rank_cores() || (size == default_team_size() && !getenv("OMP_NUM_THREADS")) ? rank_cores() : size;
 }
 
+/* The member's own thread and the one that calls MPI may do this at once. */
+static void count_member(struct region *region, struct member *member, bool is_leaving)
+{
+    for (int64_t since = __atomic_load_n(&member->counted_until, __ATOMIC_ACQUIRE); since;) {
+        int64_t now = real_nanoseconds(member->clock);
+        if (__atomic_compare_exchange_n(&member->counted_until, &since, is_leaving ? 0 : now, false, __ATOMIC_ACQ_REL,
+                                        __ATOMIC_ACQUIRE)) {
+            __atomic_fetch_add(&region->nanoseconds, now - since, __ATOMIC_RELAXED);
+            return;
+        }
+    }
+}
+
 int64_t region_take_nanoseconds(struct region *region)
 {
-    int64_t total = 0;
-    for (struct member *member = __atomic_load_n(&region->members, __ATOMIC_ACQUIRE); member; member = member->next) {
-        int64_t now = real_nanoseconds(member->clock);
-        total += now - member->counted_until;
-        member->counted_until = now;
-    }
-    return total / region->width;
+    for (struct member *member = __atomic_load_n(&region->members, __ATOMIC_ACQUIRE); member; member = member->next)
+        count_member(region, member, false);
+    return __atomic_exchange_n(&region->nanoseconds, 0, __ATOMIC_RELAXED) / region->width;
 }
 
 void region_resume(struct region *region)
 {
-    if (region->first.clock)
+    if (region->first.counted_until)
         region->first.counted_until = real_nanoseconds(region->first.clock);
 }
 
-/* Each thread of the team calls this first. Returns what it must run. */
-static void *join_region(void)
+/* Each thread of the team calls these two around the body. */
+static struct member *join_region(struct region *region)
 {
-    struct region *region = running_rank->region;
-    int size = team_size();
     if (!options.measure_compute)
-        return region->body;
+        return NULL;
     struct member *member = running_task ? &region->first : &self;
     if (running_task)
-        region->width = width_of_team(size);
+        region->width = width_of_team(team_size());
     pthread_getcpuclockid(pthread_self(), &member->clock);
     member->counted_until = real_nanoseconds(CLOCK_THREAD_CPUTIME_ID);
     member->next = __atomic_load_n(&region->members, __ATOMIC_RELAXED);
     while (
         !__atomic_compare_exchange_n(&region->members, &member->next, member, true, __ATOMIC_RELEASE, __ATOMIC_RELAXED))
         continue;
-    return region->body;
+    return member;
+}
+
+/* Tasks may still run in the barrier after the body. */
+static void end_body(struct region *region, struct member *member)
+{
+    if (member && !program_has_tasks)
+        count_member(region, member, true);
 }
 
 /* Returns false for a region inside another or in a thread of the program's own, which is timed with that one. */
@@ -109,7 +126,10 @@ typedef uintptr_t gnu_start(void (*body)(void *), void *data, uintptr_t, long, l
 
 static void run_gnu_body(void *data)
 {
-    ((void (*)(void *))join_region())(data);
+    struct region *region = running_rank->region;
+    struct member *member = join_region(region);
+    ((void (*)(void *))region->body)(data);
+    end_body(region, member);
 }
 
 #define GNU_STARTS(X)                                                                                                  \
@@ -159,7 +179,10 @@ static int (*llvm_invoke)(void *body, int global_id, int team_id, int count, voi
 static void run_llvm_body(const int *global_id, const int *team_id, const struct llvm_call *call)
 {
     void *frame;
-    llvm_invoke(call->is_entered ? join_region() : call->body, *global_id, *team_id, call->count, call->words, &frame);
+    struct member *member = call->is_entered ? join_region(running_rank->region) : NULL;
+    llvm_invoke(call->body, *global_id, *team_id, call->count, call->words, &frame);
+    if (member)
+        end_body(running_rank->region, member);
 }
 
 static void start_llvm_region(void *place, int count, void *body, ...)
@@ -195,6 +218,11 @@ static void adopt(void *handle)
     llvm_invoke = (__typeof__(llvm_invoke))dlsym(handle, "__kmp_invoke_microtask");
 }
 
+static void inspect(const struct module *module)
+{
+    program_has_tasks |= module_imports(module, "GOMP_task") || module_imports(module, "__kmpc_omp_task");
+}
+
 static void start_rank(void)
 {
     if (!getenv("OMP_NUM_THREADS"))
@@ -204,7 +232,11 @@ static void start_rank(void)
 #define REPLACE_GNU_START(name) REPLACEMENT(#name, name, real_##name),
 
 const struct companion openmp_companion = {
-    "libgomp. libomp. libiomp5.", true, adopt, start_rank,
+    "libgomp. libomp. libiomp5.",
+    true,
+    adopt,
+    inspect,
+    start_rank,
     (const struct replacement[]){GNU_STARTS(REPLACE_GNU_START)
                                      REPLACEMENT("__kmpc_fork_call", start_llvm_region, llvm_start),
                                  {.name = "omp_get_num_procs", .function = (void *)rank_cores},

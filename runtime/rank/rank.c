@@ -229,6 +229,7 @@ static void announce_end(int64_t started)
 
 int ranks_run(const struct command *command, const struct rank_hooks *rank_hooks, bool announce)
 {
+    real_clock_gettime = REAL(clock_gettime);
     int64_t started = real_nanoseconds(CLOCK_MONOTONIC);
     simulator_pid = getpid();
     hooks = rank_hooks;

@@ -14,11 +14,17 @@
         found;                                                                                                         \
     }))
 
+/* Null without AddressSanitizer. */
+__attribute__((weak, visibility("default"))) void __asan_init(void);
+
 enum { NANOSECONDS = 1000000000 };
+
+/* Allocators read the clock, so this must work without dlsym(), which allocates. It is faster once the run starts. */
+extern int (*real_clock_gettime)(clockid_t clock, struct timespec *time);
 
 static inline int64_t real_nanoseconds(clockid_t clock)
 {
     struct timespec time;
-    REAL(clock_gettime)(clock, &time);
+    real_clock_gettime(clock, &time);
     return time.tv_sec * NANOSECONDS + time.tv_nsec;
 }

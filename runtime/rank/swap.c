@@ -1,5 +1,7 @@
 #include "rank/swap.h"
 
+#include "rank/real.h"
+
 #include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -20,9 +22,6 @@ bool swap_is_used;
 static VECTOR(struct area) areas;
 /* For share/rankfold/gdb.py, which knows the first five words of each. */
 EXPORT const uintptr_t __rankfold_debug_swaps[] = {(uintptr_t)&areas, sizeof(struct area)};
-
-/* Null without AddressSanitizer. */
-__attribute__((weak, visibility("default"))) void __asan_init(void);
 
 static void add_area(struct area area, uintptr_t start, uintptr_t end, bool is_remapped)
 {

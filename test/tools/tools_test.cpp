@@ -79,6 +79,35 @@ TEST_F(Smpirun, HostfilesInEverySpelling)
     EXPECT_EQ(succeed("smpirun -np 65 ./process hosts | uniq"), "node0\nnode1\n");
 }
 
+TEST_F(Smpirun, MpirunsFlags)
+{
+    EXPECT_EQ(succeed("smpirun -platform p.xml -host n3:2,n1 ./process hosts"), "n3\nn3\nn1\n");
+    EXPECT_EQ(succeed("smpirun -platform p.xml -ppn 2 -np 3 --bind-to core --mca a b ./process hosts"), "n0\nn0\nn1\n");
+    EXPECT_EQ(succeed("smpirun -hosts a,b -ppn 2 ./process hosts"), "a\na\nb\nb\n");
+    EXPECT_EQ(succeed("smpirun -np 2 -tag-output ./process lines 2>/dev/null | sort"),
+              "[0] out 0 raw wide\n[1] out 1 raw wide\n");
+    EXPECT_EQ(succeed("smpirun -l -- ./process echo :"), "[0] [:]");
+}
+
+TEST_F(Smpirun, SeveralProgramsInOneJob)
+{
+    write(
+        "who.c",
+        "#include <mpi.h>\n#include <stdio.h>\n#include <stdlib.h>\n#include <string.h>\n#include <unistd.h>\n"
+        "int rank, size, found, *part;\nchar host[99], folder[999];\n"
+        "int main(int argc, char **argv)\n{\n    MPI_Init(0, 0);\n    MPI_Comm_rank(MPI_COMM_WORLD, &rank);\n"
+        "    MPI_Comm_size(MPI_COMM_WORLD, &size);\n    MPI_Comm_get_attr(MPI_COMM_WORLD, MPI_APPNUM, &part, &found);\n"
+        "    gethostname(host, 99);\n    MPI_Barrier(MPI_COMM_WORLD);\n"
+        "    printf(\"%d/%d %s %d %s %s %s%s %s\\n\", rank, size, NAME, *part, argv[1], host, getenv(\"A\"), "
+        "getenv(\"B\"),\n"
+        "           strrchr(getcwd(folder, 999), '/'));\n    return MPI_Finalize();\n}\n");
+    succeed("mkdir d e; smpicc -DNAME='\"c\"' who.c -o one && smpicxx -DNAME='\"c++\"' who.c -o d/two");
+    EXPECT_EQ(succeed("smpirun -platform p.xml -wdir d -x A=1 -env B 2 -x HOME -np 1 ./one x"), "0/1 c 0 x n0 12 /d\n");
+    EXPECT_EQ(succeed("smpirun -platform p.xml -genv A 1 -genv B 1 -wdir e ./one x : -n 2 -host n7 -wdir d -env B 2 "
+                      "./two y : -wdir e -x A=3 ./one z | sort"),
+              "0/4 c 0 x n0 11 /e\n1/4 c++ 1 y n7 12 /d\n2/4 c++ 1 y n7 12 /d\n3/4 c 2 z n1 31 /e\n");
+}
+
 TEST_F(Smpirun, BadInputIsNamed)
 {
     write("unknown", "n1\n\nm7:2\n");
@@ -94,6 +123,11 @@ TEST_F(Smpirun, BadInputIsNamed)
         {"--cfg=tracing:yes ./process", "'tracing:yes' is not supported"},
         {"-np four ./process", "bad value 'four'"},
         {"-np 2", "no program was given"},
+        {"./process :", "no program was given"},
+        {"./process : ./absent", "cannot run './absent'"},
+        {"-wdir absent ./process", "cannot enter the directory 'absent'"},
+        {"-platform p.xml -host n1,m7 ./process", "unknown host 'm7'"},
+        {"-env A", "the flag '-env' needs a value"},
         {"./absent", "cannot run './absent'"},
         {"true", "was not linked by Rankfold's smpicc"},
         {"-platform absent.xml ./process", "absent.xml: cannot read the platform"},

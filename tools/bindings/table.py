@@ -47,6 +47,7 @@ KINDS = {
     "state*": plain("void *{}"),  # the same, but they may change it
     "detached": plain("void *{}"),  # an address that Fortran has no use for
     "...": Kind("...", "...", None),
+    "partitions": Kind("smpi_partition_list {}", "smpi_partition_list {}", "const int *{}", "{}.list"),
     "outcome": plain("MPI_Status *{}"),  # of the blocking form only
     # Kinds that widen.
     "count": Kind("int {}", "MPI_Count {}", "MPI_Count {}"),

@@ -37,9 +37,9 @@ struct command language_compiler(void)
 void add_compile_options(struct command *command)
 {
     COMMAND_ADD(command, text_format("-I%s", installed_path("include/rankfold")));
-    /* With mpif.h a file passes buffers of several types to one routine, which gfortran would refuse. */
+    /* As MPICH's wrapper does. With mpif.h a file passes buffers of several types to one routine. */
     if (language->is_fortran)
-        COMMAND_ADD(command, "-fallow-argument-mismatch");
+        COMMAND_ADD(command, "-fallow-argument-mismatch", "-fallow-invalid-boz");
 }
 
 void add_link_options(struct command *command)
