@@ -4,6 +4,9 @@
 #include "model/network.h"
 #include "mpi/process.h"
 
+/* Real libraries copy a short message in the call, and programs that reuse its variable too early rely on that. */
+enum { LONGEST_COPIED_AT_ONCE = 256 };
+
 /* A message on the network. */
 struct transit {
     struct event arrival;
@@ -106,6 +109,16 @@ static void posting_destroy(struct posting *posting)
     pool_free(posting, sizeof *posting);
 }
 
+static void copy_aside(struct posting *send)
+{
+    if (send->owns_data || buffer_bytes(send->data) == 0)
+        return;
+    struct buffer lent = send->data;
+    send->data = buffer_pack(lent);
+    send->owns_data = true;
+    datatype_release(lent.type);
+}
+
 void message_send(struct request *request, const struct send *send)
 {
     bool is_small = send->mode == SEND_INSTANT || send->timed_bytes < options.detached_threshold;
@@ -130,6 +143,8 @@ void message_send(struct request *request, const struct send *send)
     posting->receiver = send->receiver;
     posting->mode = send->mode;
     posting->timed_bytes = send->timed_bytes;
+    if (!holds_sender && send->mode != SEND_INSTANT && buffer_bytes(send->data) <= LONGEST_COPIED_AT_ONCE)
+        copy_aside(posting);
     if (!holds_sender && send->timed_bytes < options.eager_threshold) {
         posting->transit = transit_start(request->owner, send->receiver, send->mode, send->timed_bytes);
         posting->transit->is_awaited_by_posting = true;
@@ -199,12 +214,7 @@ void messages_copy_aside(struct request *request)
         struct posting *posting = CONTAINER_OF(node, struct posting, in_request);
         if (!posting->is_send || (posting->holds_sender && posting->mode != SEND_BUFFERED))
             continue;
-        if (!posting->owns_data && buffer_bytes(posting->data) > 0) {
-            struct buffer lent = posting->data;
-            posting->data = buffer_pack(lent);
-            posting->owns_data = true;
-            datatype_release(lent.type);
-        }
+        copy_aside(posting);
         if (!posting->holds_sender) {
             list_remove(&posting->in_request);
             posting->request = NULL;

@@ -32,6 +32,7 @@ CASES = [
     ("allgather", 1024, 8, 10), ("allgather", 64, 1 << 16, 5), ("alltoall", 512, 8, 5), ("alltoall", 64, 1 << 16, 5),
     ("communicators", 1024, 8, 10), ("fenced_put", 256, 8, 20), ("fenced_put", 64, 1 << 20, 20),
     ("locked_accumulate", 256, 8, 200), ("locked_accumulate", 64, 1 << 20, 20),
+    ("pingpong in Fortran", 2, 8, 100000), ("ring in Fortran", 1024, 1024, 100), ("allreduce in Fortran", 1024, 8, 10),
 ]
 
 
@@ -41,15 +42,19 @@ class Run(NamedTuple):
 
 
 def build(tools: Path, program: Path) -> float:
+    source = Path(__file__).resolve().with_name("workloads.c")
+    subprocess.run([tools / "smpif90", "-O2", "-w", "-fallow-argument-mismatch", source.with_suffix(".f90"),
+                    "-o", f"{program}Fortran"], cwd=program.parent, check=True)
     start = time.perf_counter()
-    subprocess.run([tools / "smpicc", "-O2", Path(__file__).resolve().with_name("workloads.c"), "-o", program], check=True)
+    subprocess.run([tools / "smpicc", "-O2", source, "-o", program], check=True)
     return time.perf_counter() - start
 
 
 def run(tools: Path, program: str, folder: str, case: tuple[str, int, int, int]) -> Run:
-    name, ranks, size, rounds = case
+    title, ranks, size, rounds = case
+    name, _, language = title.partition(" in ")
     command = [tools / "smpirun", "-np", str(ranks), "-platform", ROOT / "examples" / "fat-tree.xml", "-hostfile", "hosts",
-               SETTINGS, "--log=root.thres:critical", f"./{program}", name, str(size), str(rounds)]
+               SETTINGS, "--log=root.thres:critical", f"./{program}{language}", name, str(size), str(rounds)]
     start = time.perf_counter()
     output = subprocess.run([str(word) for word in command], cwd=folder, capture_output=True, text=True, check=True).stdout
     return Run(time.perf_counter() - start, float(output.split()[1]))
