@@ -28,7 +28,7 @@ endforeach()
 configure_file(cmake/package/RankfoldConfig.cmake lib/cmake/Rankfold/RankfoldConfig.cmake COPYONLY)
 write_basic_package_version_file(lib/cmake/Rankfold/RankfoldConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 
-configure_file(tools/share/gdb.py share/rankfold/gdb.py COPYONLY)
+configure_file(tools/share/ranks_gdb.py share/rankfold/ranks_gdb.py COPYONLY)
 configure_file(tools/share/completion.bash share/bash-completion/completions/smpirun COPYONLY)
 foreach(page smpicc smpirun)
     configure_file(docs/man/${page}.1 share/man/man1/${page}.1 COPYONLY)

@@ -58,7 +58,7 @@ void rank_activate(struct rank *rank)
     active = rank;
 }
 
-/* For share/rankfold/gdb.py. */
+/* For share/rankfold/ranks_gdb.py. */
 EXPORT const uintptr_t __rankfold_debug_ranks[] = {(uintptr_t)&ranks, (uintptr_t)&active, offsetof(struct rank, id),
                                                    offsetof(struct rank, main.stack_pointer),
                                                    offsetof(struct rank, has_exited)};

@@ -20,7 +20,7 @@ struct area {
 
 bool swap_is_used;
 static VECTOR(struct area) areas;
-/* For share/rankfold/gdb.py, which knows the first five words of each. */
+/* For share/rankfold/ranks_gdb.py, which knows the first five words of each. */
 EXPORT const uintptr_t __rankfold_debug_swaps[] = {(uintptr_t)&areas, sizeof(struct area)};
 
 static void add_area(struct area area, uintptr_t start, uintptr_t end, bool is_remapped)

@@ -29,9 +29,9 @@ TEST_F(Project, CompilerFlags)
     for (const std::string flags : {"-std=c89 -pedantic -Wall -Wextra -Werror", "-std=c2x", "-fcommon",
                                     "-fvisibility=hidden -rdynamic", "-O2 -flto", "-mcmodel=medium", "-mcmodel=large",
                                     "-fno-plt -pipe", "-g -gsplit-dwarf", "-fuse-ld=gold", "-pg", "-x c++"}) {
-        expectRight("smpicc " + flags + " main.c part.c -o app");
-        expectRight("smpicc " + flags + " -fPIC -shared part.c -o p.so; smpicc " + flags +
-                    " main.c -x none ./p.so -o app");
+        const std::string define = "M='smpicc " + flags + "'; ";
+        expectRight(define + "$M main.c part.c -o app");
+        expectRight(define + "$M -fPIC -shared part.c -o p.so; $M main.c -x none ./p.so -o app");
     }
     expectRight("SMPI_CC=clang-19 smpicc -std=c23 main.c part.c -o app");
 }

@@ -239,8 +239,8 @@ const char *filter_assembly(const char *input_path, const char *output_path)
 {
     size_t length;
     char *rest = text_read_file(input_path, PTRDIFF_MAX, &length);
-    struct filter filter = {.output = fopen(output_path, "w")};
-    if (!rest || !filter.output)
+    struct filter filter = {.output = rest ? fopen(output_path, "w") : NULL};
+    if (!filter.output)
         return "its assembly cannot be copied";
     enter_section(&filter, ".text");
     filter.previous = filter.current;

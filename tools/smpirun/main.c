@@ -132,7 +132,7 @@ static void set_debugger(const char *words)
 {
     options_export("debug/swap-globals", "yes");
     set_wrapper(words);
-    const char *const for_gdb[] = {"-q", "-ix", installed_path("share/rankfold/gdb.py"), "--args"};
+    const char *const for_gdb[] = {"-q", "-ix", installed_path("share/rankfold/ranks_gdb.py"), "--args"};
     for (size_t i = 0; i < COUNT_OF(for_gdb) && text_equal(words, "gdb"); i++)
         VECTOR_PUSH(&command, (char *)for_gdb[i]);
 }
