@@ -9,7 +9,7 @@ add_executable(describe describe/main.c)
 target_link_libraries(describe PRIVATE rankfold sanitizers)
 set_target_properties(describe PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${RANKFOLD_LIBEXEC_DIR})
 
-add_executable(rewrite smpicc/rewrite/main.c smpicc/rewrite/tokens.c smpicc/rewrite/uses.c)
+add_executable(rewrite smpicc/rewrite/main.c smpicc/rewrite/sites.c smpicc/rewrite/tokens.c smpicc/rewrite/uses.c)
 target_include_directories(rewrite SYSTEM PRIVATE ${CLANG_INCLUDE_DIR})
 target_link_libraries(rewrite PRIVATE tool ${CLANG_LIBRARY})
 set_target_properties(rewrite PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${RANKFOLD_LIBEXEC_DIR})

@@ -16,6 +16,9 @@ void call_enter_unusually(struct call *call, enum call_scope scope)
         rank = running_rank;
     }
     const struct process *process = rank->process;
+    if (process->state == WORLD_SAMPLING)
+        fatal(STATUS_MPI_ERROR, "%s: rank %d: %s was called in the body of a sampled loop, or after a break out of it",
+              sampling_place(), rank->id, call->name);
     if (scope != CALL_ANYTIME && process->state != WORLD_ACTIVE && !process->session_count)
         fatal(STATUS_MPI_ERROR, "rank %d: %s was called %s", rank->id, call->name,
               process->state == WORLD_UNSTARTED ? "before MPI_Init" : "after MPI_Finalize");

@@ -60,3 +60,5 @@ int call_pass_on(struct call *call, int error);
 /* The standard's name for a predefined class, and its meaning; null for any other. */
 const char *error_class_name(int error);
 const char *error_class_text(int error);
+/* The file and line of the sampled loop that the running rank is in. */
+const char *sampling_place(void);

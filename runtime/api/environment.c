@@ -5,7 +5,7 @@
 #include "mpi/collective/collectives.h"
 #include "mpi/send_buffer.h"
 
-#include <smpi/smpi.h>
+#include "rank/fold/allocation.h"
 
 static int thread_level_for(int required)
 {
@@ -86,15 +86,10 @@ int api_abort(struct call *call UNUSED, MPI_Comm comm UNUSED, int errorcode)
           running_rank->id, errorcode, engine_now);
 }
 
-static bool is_in_program(void)
-{
-    return running_task && !running_rank->in_runtime;
-}
-
 double api_wtime(void)
 {
     struct rank *rank = running_rank;
-    if (!is_in_program())
+    if (!rank_is_in_program())
         return !rank ? engine_now : running_task ? rank_date(rank) : rank_date_in_thread(rank);
     program_suspend(rank);
     double date = rank_read_clock(rank) + (rank->is_timed ? 0 : rank->untimed_seconds);
@@ -105,35 +100,6 @@ double api_wtime(void)
 double api_wtick(void)
 {
     return options.timing_precision;
-}
-
-EXPORT void smpi_execute_flops(double flops)
-{
-    if (!running_rank || !(flops > 0))
-        return;
-    bool was_in_program = is_in_program();
-    if (was_in_program)
-        program_suspend(running_rank);
-    rank_owe_flops(running_rank, flops);
-    if (was_in_program) {
-        rank_settle(running_rank);
-        program_resume(running_rank);
-    }
-}
-
-EXPORT void smpi_execute_flops_benched(double flops)
-{
-    smpi_execute_flops(flops);
-}
-
-EXPORT void smpi_execute(double seconds)
-{
-    smpi_execute_flops(seconds * options.host_speed);
-}
-
-EXPORT void smpi_execute_benched(double seconds)
-{
-    smpi_execute_flops(running_rank ? seconds * running_rank->host->speed : 0);
 }
 
 int api_get_version(struct call *call, int *version, int *subversion)
@@ -160,16 +126,27 @@ int api_get_hw_resource_info(struct call *call, MPI_Info *hw_info)
     return info_publish(info, hw_info);
 }
 
+static THREAD_LOCAL const char *next_tag;
+
+/* The rewriter calls this just before MPI_Alloc_mem(). */
+EXPORT void __rankfold_tag_next_call(const char *tag)
+{
+    next_tag = tag;
+}
+
 int api_alloc_mem(struct call *call, MPI_Aint size, MPI_Info info, void *baseptr)
 {
     struct info *hints;
+    const char *tag = next_tag ? next_tag : "MPI_Alloc_mem:0";
+    next_tag = NULL;
     if (!arg_size(call, size, "the size") || !arg_hints(call, info, &hints) || !ARG_POINTER(call, baseptr))
         return call->error;
     const char *wish = info_get(hints, "mpi_minimum_memory_alignment");
     int64_t alignment = 0;
     if (!wish || !text_to_integer(wish, &alignment) || alignment < (int64_t)_Alignof(max_align_t))
         alignment = _Alignof(max_align_t);
-    if (posix_memalign((void **)baseptr, alignment, GREATER(size, 1)) != 0)
+    *(void **)baseptr = alignment & (alignment - 1) ? NULL : allocation_aligned(tag, NULL, alignment, GREATER(size, 1));
+    if (!*(void **)baseptr)
         return call_fail(call, MPI_ERR_NO_MEM, "cannot allocate %" PRIdPTR " bytes aligned to %" PRId64, size,
                          alignment);
     return MPI_SUCCESS;
@@ -177,7 +154,7 @@ int api_alloc_mem(struct call *call, MPI_Aint size, MPI_Info info, void *baseptr
 
 int api_free_mem(struct call *call UNUSED, void *base)
 {
-    free(base);
+    allocation_free(base);
     return MPI_SUCCESS;
 }
 

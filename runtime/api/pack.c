@@ -28,7 +28,7 @@ int api_pack(struct call *call, const void *inbuf, MPI_Count incount, MPI_Dataty
     if (!arg_comm(call, handle, &comm) || !arg_buffer(call, inbuf, incount, datatype, &data) ||
         !take_room(call, outbuf, outsize, position, buffer_bytes(data), &place))
         return call->error;
-    return buffer_copy(buffer_of_bytes(place, buffer_bytes(data)), data);
+    return buffer_copy((struct buffer){place, buffer_bytes(data), datatype_find(MPI_BYTE), running_rank}, data);
 }
 
 int api_unpack(struct call *call, const void *inbuf, MPI_Count insize, struct result position, void *outbuf,

@@ -3,14 +3,33 @@
 #include "base/report.h"
 
 #include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
+void (*memory_advise)(void);
+
+void memory_fail(const char *format, ...)
+{
+    char cause[512];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(cause, sizeof cause, format, arguments);
+    va_end(arguments);
+    if (report_prepare)
+        report_prepare(true);
+    report("error: %s", cause);
+    if (memory_advise)
+        memory_advise();
+    process_stop(STATUS_FAILURE);
+}
+
 static void *checked(void *block, size_t count, size_t size)
 {
     if (!block)
-        fatal(STATUS_FAILURE, "out of memory while allocating %.0f bytes", (double)count * (double)size);
+        memory_fail("out of memory while allocating %.0f bytes", (double)count * (double)size);
     return block;
 }
 
@@ -35,13 +54,18 @@ void *memory_duplicate(const void *block, size_t bytes)
     return bytes ? memcpy(copy, block, bytes) : copy;
 }
 
+char *memory_try_reserve(size_t bytes)
+{
+    void *start =
+        mmap(NULL, GREATER(bytes, 1), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    return start == MAP_FAILED ? NULL : start;
+}
+
 char *memory_reserve(size_t bytes, size_t alignment, const char *purpose)
 {
-    size_t slack = alignment > memory_page_size() ? alignment : 0;
-    void *start = mmap(NULL, bytes + slack, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (start == MAP_FAILED)
-        fatal(STATUS_FAILURE, "cannot reserve %zu MiB of address space for %s: %s", bytes >> 20, purpose,
-              strerror(errno));
+    char *start = memory_try_reserve(bytes + (alignment > memory_page_size() ? alignment : 0));
+    if (!start)
+        memory_fail("cannot reserve %zu MiB of address space for %s: %s", bytes >> 20, purpose, strerror(errno));
     return (char *)round_up((uintptr_t)start, alignment);
 }
 

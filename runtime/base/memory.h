@@ -14,6 +14,13 @@ ALLOCATOR void *memory_duplicate(const void *block, size_t bytes);
 /* Zeroed address space that costs memory only where it is touched. `purpose` is for the error message. */
 ALLOCATOR char *memory_reserve(size_t bytes, size_t alignment, const char *purpose);
 
+/* The same, aligned to a page, or null. */
+char *memory_try_reserve(size_t bytes);
+
+/* Ends the run with the message, and then with what `memory_advise` has to say, if it is set. */
+__attribute__((noreturn)) void memory_fail(const char *format, ...) PRINTF_LIKE(1);
+extern void (*memory_advise)(void);
+
 size_t memory_page_size(void);
 /* Tells LeakSanitizer, if it is there, that what reserved memory points at is no leak. */
 void memory_show_to_leak_checker(const void *start, size_t bytes);

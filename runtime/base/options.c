@@ -108,6 +108,20 @@ static const struct option table[] = {
     {"smpi/cpu-threshold", &options.cpu_threshold, KIND_SIGNED, "1e-6",
      .help = "Shorter bursts add up until they reach this; negative drops every burst"},
 
+    {"smpi/shared-malloc", &options.folding, KIND_CHOICE, "global", "How memory is folded when that is asked for",
+     .choices = "global local no"},
+    {"smpi/shared-malloc-blocksize", &options.fold_block_bytes, KIND_INTEGER, "1048576",
+     .help = "Least size of the folded block, which grows with the allocations"},
+    {"smpi/auto-shared-malloc-thresh", &options.fold_threshold, KIND_INTEGER, "0",
+     .help = "Fold every allocation of at least this many bytes; 0 for none"},
+    {"smpi/share", &options.shared_sites, KIND_LIST,
+     .help = "Fold the allocations at `FILE:LINE` (`--share`); may be repeated"},
+    {"smpi/display-allocs", &options.show_allocations, KIND_FLAG, "no",
+     .help = "List the allocation sites that held the most memory (`-analyze`)"},
+    {"smpi/memory-limit", &options.memory_limit, KIND_QUANTITY, NULL,
+     "End the run when it takes this much, such as `8GiB`; by default just before the memory is full",
+     .unit = UNIT_BYTES},
+
     {"contexts/stack-size", &options.stack_kibibytes, KIND_INTEGER,
      .help = "Stack of a rank in KiB; by default 8192, and less past 16,384 ranks"},
     {"smpi/privatize-libs", &options.private_libraries, KIND_TEXT,
@@ -120,9 +134,9 @@ static const struct option table[] = {
 static const char ignored[] =
     "contexts/factory contexts/nthreads contexts/guard-size contexts/synchro network/optim cpu/optim "
     "network/maxmin-selective-update cpu/maxmin-selective-update maxmin/precision precision/work-amount path "
-    "smpi/privatization smpi/tmpdir smpi/keep-temps smpi/buffering smpi/pedantic smpi/display-allocs smpi/list-leaks "
+    "smpi/privatization smpi/tmpdir smpi/keep-temps smpi/buffering smpi/pedantic smpi/list-leaks "
     "smpi/iprobe-cpu-usage smpi/IB-penalty-factors smpi/trace-call-location smpi/trace-call-use-absolute-path "
-    "smpi/shared-malloc smpi/shared-malloc-blocksize smpi/shared-malloc-hugepage debug/stacktrace debug/verbose-exit";
+    "smpi/shared-malloc-hugepage debug/stacktrace debug/verbose-exit";
 
 static const char no[] = "no off false 0", yes[] = "yes on true 1";
 
@@ -139,7 +153,7 @@ static const struct {
     {"host/model", "default"},
     {"maxmin/concurrency-limit", "-1"},
     {"smpi/barrier-collectives", no},
-    {"smpi/auto-shared-malloc-thresh", "0"},
+
     {"smpi/comp-adjustment-file", ""},
     {"smpi/papi-events", ""},
     {"smpi/replay", ""},
@@ -205,6 +219,8 @@ static const char *store(const struct option *option, const char *text)
     case KIND_COSTS:
         return size_table_parse(text, field) ? NULL : "size:seconds:seconds per byte;...";
     case KIND_CHOICE:
+        if (choice_index("no", option->choices) >= 0) /* then yes means the default */
+            text = choice_index(text, no) >= 0 ? "no" : choice_index(text, yes) >= 0 ? option->initial : text;
         *(int *)field = choice_index(text, option->choices);
         return *(int *)field >= 0 ? NULL : text_format("one of: %s", option->choices);
     case KIND_LIST:

@@ -12,6 +12,8 @@ enum { MOST_RANKS = 1 << 24 };
 enum network_model { NETWORK_SMPI, NETWORK_CM02, NETWORK_LV08, NETWORK_RAW };
 enum selector { SELECTOR_MPICH, SELECTOR_OMPI, SELECTOR_DEFAULT };
 
+enum folding { FOLDING_GLOBAL, FOLDING_LOCAL, FOLDING_OFF };
+
 /* The collectives that have a choice of algorithms. */
 enum collective {
     COLLECTIVE_ALLGATHER,
@@ -64,6 +66,12 @@ struct options {
 
     bool measure_compute;
     double host_speed, cpu_threshold;
+
+    int folding;
+    int64_t fold_block_bytes, fold_threshold;
+    word_list shared_sites;
+    bool show_allocations;
+    double memory_limit;
 
     int64_t stack_kibibytes;
     char *private_libraries;

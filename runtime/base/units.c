@@ -3,6 +3,7 @@
 #include "base/text.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 /* Each of these returns the size of a unit in the base unit, or 0 if it is unknown. */
@@ -55,6 +56,8 @@ static double unit_scale(const char *name, enum unit unit)
         return prefixed_scale(name, "Bps", true) + prefixed_scale(name, "bps", true) / 8;
     case UNIT_FLOPS:
         return speed_scale(name);
+    case UNIT_BYTES:
+        return prefixed_scale(name, "B", true);
     default:
         return 0;
     }
@@ -79,6 +82,7 @@ const char *quantity_hint(enum unit unit)
         [UNIT_SECONDS] = "a time such as 50us (units are case-sensitive: s, ms, us, ns, ps)",
         [UNIT_BYTES_PER_SECOND] = "a bandwidth such as 125MBps (units are case-sensitive: kBps, GBps, GiBps, Gbps)",
         [UNIT_FLOPS] = "a speed such as 10Gf (units are case-sensitive: f, kf, Mf, Gf, Tf)",
+        [UNIT_BYTES] = "a size such as 8GiB (units are case-sensitive: B, kB, MB, GB, KiB, MiB, GiB)",
     };
     return hints[unit];
 }
@@ -126,4 +130,14 @@ bool size_table_parse(const char *text, struct size_table *table)
     free(table->rows);
     *table = (struct size_table){rows.items, rows.count};
     return true;
+}
+
+const char *size_text(char text[SIZE_TEXT_BYTES], double bytes)
+{
+    static const char *const names[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+    size_t unit = 0;
+    for (; bytes >= 1024 && unit + 1 < COUNT_OF(names); unit++)
+        bytes /= 1024;
+    snprintf(text, SIZE_TEXT_BYTES, "%.*f %s", unit > 0, bytes, names[unit]);
+    return text;
 }

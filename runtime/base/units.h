@@ -3,12 +3,16 @@
 
 #include "base/memory.h"
 
-enum unit { UNIT_NONE, UNIT_SECONDS, UNIT_BYTES_PER_SECOND, UNIT_FLOPS };
+enum unit { UNIT_NONE, UNIT_SECONDS, UNIT_BYTES_PER_SECOND, UNIT_FLOPS, UNIT_BYTES };
 
 /* Converts to the base unit, which a bare number is in. Negative values are refused. */
 bool quantity_parse(const char *text, enum unit unit, double *value);
 /* What a valid value looks like, for error messages. */
 const char *quantity_hint(enum unit unit);
+
+enum { SIZE_TEXT_BYTES = 32 };
+/* Writes a size such as "1.5 GiB", and returns `text`. */
+const char *size_text(char text[SIZE_TEXT_BYTES], double bytes);
 
 /* A row holds for sizes strictly above its boundary, and gives constant + per_byte * size. */
 struct size_row {

@@ -37,7 +37,15 @@ static inline struct buffer buffer_slice(struct buffer buffer, int64_t first, in
     return (struct buffer){address_add(buffer.address, first * buffer.type->extent), count, buffer.type, buffer.rank};
 }
 
-/* Copies what fits. Returns MPI_ERR_TRUNCATE if that was not all. */
+/* How many of the first elements are each wholly folded, or each not; at least one, if there is any. */
+int64_t buffer_run(struct buffer buffer, bool *is_folded);
+/* For the runtime's own memory. */
+void buffer_set_folded(struct buffer buffer, bool is_folded);
+
+/*
+ * Copies what fits, and returns MPI_ERR_TRUNCATE if that was not all. Folded bytes are skipped, and the runtime's own
+ * memory becomes folded where its source is.
+ */
 int buffer_copy(struct buffer to, struct buffer from);
 
 /* Both are the runtime's own memory, for buffer_free(). The first has room for the same type and count. */

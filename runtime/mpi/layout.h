@@ -43,3 +43,4 @@ struct placed_shape {
 
 /* Both sides hold at least `bytes`. */
 void shapes_copy(struct placed_shape to, struct placed_shape from, int64_t bytes);
+void shapes_copy_around_folds(struct placed_shape to, struct placed_shape from, int64_t bytes);

@@ -1,5 +1,6 @@
 /* The copy between any two shapes. */
 #include "mpi/layout.h"
+#include "rank/fold/marks.h"
 #include "rank/swap.h"
 
 #include <string.h>
@@ -230,10 +231,18 @@ static bool try_copying_records(struct placed_shape to, struct placed_shape from
     return true;
 }
 
-void shapes_copy(struct placed_shape to, struct placed_shape from, int64_t bytes)
+static inline int64_t step_around_folds(struct cursor *to, struct cursor *from, int64_t limit)
 {
-    if (try_copying_records(to, from, bytes))
-        return;
+    int64_t bytes = LESSER(LESSER(to->bytes - to->used, from->bytes - from->used), limit);
+    marks_copy(to->block + to->used, from->block + from->used, bytes, !to->rank);
+    cursor_skip_bytes(to, bytes);
+    cursor_skip_bytes(from, bytes);
+    return bytes;
+}
+
+static inline __attribute__((always_inline)) void copy_by_steps(struct placed_shape to, struct placed_shape from,
+                                                                int64_t bytes, bool has_folds)
+{
     struct frame to_frames[shape_depth(to.shape) + 2], from_frames[shape_depth(from.shape) + 2];
     struct cursor writer, reader;
     cursor_open(&writer, to, to_frames);
@@ -241,6 +250,17 @@ void shapes_copy(struct placed_shape to, struct placed_shape from, int64_t bytes
     while (bytes > 0) {
         cursor_refill(&writer);
         cursor_refill(&reader);
-        bytes -= copy_step(&writer, &reader, bytes);
+        bytes -= has_folds ? step_around_folds(&writer, &reader, bytes) : copy_step(&writer, &reader, bytes);
     }
+}
+
+void shapes_copy(struct placed_shape to, struct placed_shape from, int64_t bytes)
+{
+    if (!try_copying_records(to, from, bytes))
+        copy_by_steps(to, from, bytes, false);
+}
+
+void shapes_copy_around_folds(struct placed_shape to, struct placed_shape from, int64_t bytes)
+{
+    copy_by_steps(to, from, bytes, true);
 }

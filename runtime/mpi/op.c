@@ -1,5 +1,6 @@
 #include "mpi/op.h"
 
+#include "rank/fold/marks.h"
 #include "rank/swap.h"
 
 #include <limits.h>
@@ -58,28 +59,57 @@ static char *as_array(struct buffer buffer)
     return buffer.rank ? rank_address(buffer.rank, address) : address;
 }
 
+typedef void combiner(const struct op *op, struct buffer left, struct buffer right, struct buffer result);
+
+/* Skips the elements that are folded in any of the three. A result in the runtime's own memory becomes folded there. */
+static COLD void combine_around_folds(combiner *combine, const struct op *op, const struct buffer operands[3])
+{
+    for (int64_t done = 0, count, total = operands[2].count; done < total; done += count) {
+        int64_t live = total - done, folded = 0;
+        for (int i = 0; i < (operands[2].rank ? 3 : 2); i++) {
+            bool is_folded;
+            int64_t run = buffer_run(buffer_slice(operands[i], done, total - done), &is_folded);
+            folded = is_folded ? GREATER(folded, run) : folded;
+            live = LESSER(live, run);
+        }
+        count = folded ? folded : live;
+        struct buffer result = buffer_slice(operands[2], done, count);
+        if (!result.rank && (folded || result.address != buffer_slice(operands[1], done, count).address))
+            buffer_set_folded(result, folded);
+        if (!folded)
+            combine(op, buffer_slice(operands[0], done, count), buffer_slice(operands[1], done, count), result);
+    }
+}
+
+static void combine_arrays(const struct op *op, struct buffer left, struct buffer right, struct buffer result)
+{
+    kernel_apply(op->code, result.type->number, left.address, right.address, result.address, result.count);
+}
+
 static void combine_predefined(const struct op *op, struct buffer left, struct buffer right, struct buffer result)
 {
     struct datatype *basic = left.type->basic;
     struct buffer array = {.count = left.type == basic ? left.count : buffer_bytes(left) / basic->size, .type = basic};
     const struct buffer given[] = {left, right, result};
-    struct buffer copies[3] = {{0}};
-    char *addresses[3];
+    struct buffer arrays[3];
+    bool is_copy[3];
     for (int i = 0; i < 3; i++) {
-        addresses[i] = as_array(given[i]);
-        if (addresses[i])
-            continue;
-        copies[i] = buffer_allocate_like(array);
-        addresses[i] = copies[i].address;
-        if (i < 2)
-            buffer_copy(copies[i], given[i]);
+        arrays[i] = (struct buffer){as_array(given[i]), array.count, basic, given[i].rank};
+        is_copy[i] = !arrays[i].address;
+        if (is_copy[i])
+            arrays[i] = buffer_allocate_like(array);
+        if (is_copy[i] && i < 2)
+            buffer_copy(arrays[i], given[i]);
     }
-    kernel_apply(op->code, basic->number, addresses[0], addresses[1], addresses[2], array.count);
-    if (copies[2].type)
-        buffer_copy(result, copies[2]);
+    if (marks_exist())
+        combine_around_folds(combine_arrays, op, arrays);
+    else
+        combine_arrays(op, arrays[0], arrays[1], arrays[2]);
+    if (is_copy[2])
+        buffer_copy(result, arrays[2]);
     for (int i = 0; i < 3; i++)
-        if (copies[i].type)
-            buffer_free(copies[i]);
+        if (is_copy[i])
+            buffer_free(arrays[i]);
 }
 
 static void call_user(const struct op *op, struct buffer left, struct buffer right)
@@ -97,14 +127,8 @@ static void call_user(const struct op *op, struct buffer left, struct buffer rig
     }
 }
 
-void op_combine(const struct op *op, struct buffer left, struct buffer right, struct buffer result)
+static void combine_by_user(const struct op *op, struct buffer left, struct buffer right, struct buffer result)
 {
-    if (buffer_bytes(left) == 0)
-        return;
-    if (op->code != OP_USER) {
-        combine_predefined(op, left, right, result);
-        return;
-    }
     if (result.address != right.address || result.rank != right.rank)
         buffer_copy(result, right);
     if (!left.rank || left.rank == running_rank) {
@@ -115,6 +139,18 @@ void op_combine(const struct op *op, struct buffer left, struct buffer right, st
     buffer_copy(own, left);
     call_user(op, own, result);
     buffer_free(own);
+}
+
+void op_combine(const struct op *op, struct buffer left, struct buffer right, struct buffer result)
+{
+    if (buffer_bytes(left) == 0)
+        return;
+    if (op->code != OP_USER)
+        combine_predefined(op, left, right, result);
+    else if (marks_exist())
+        combine_around_folds(combine_by_user, op, (const struct buffer[]){left, right, result});
+    else
+        combine_by_user(op, left, right, result);
 }
 
 void op_accumulate(const struct op *op, struct buffer source, struct buffer target)

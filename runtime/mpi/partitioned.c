@@ -12,7 +12,7 @@ struct channel {
     struct channel_end *sender, *receiver;
     struct envelope envelope;
     int references;
-    char *staging; /* the packed message, since the two ends may cut it in different places */
+    struct buffer staging; /* the packed message, since the two ends may cut it in different places */
 };
 
 struct parcel {
@@ -33,7 +33,7 @@ static struct buffer partition_at(const struct channel_end *end, int64_t partiti
 
 static struct buffer staged(const struct channel_end *end, int64_t partition)
 {
-    return buffer_of_bytes(end->channel->staging + partition * partition_bytes(end), partition_bytes(end));
+    return buffer_slice(end->channel->staging, partition * partition_bytes(end), partition_bytes(end));
 }
 
 static void take_in(struct channel_end *receiver, int64_t start, int64_t end)
@@ -114,7 +114,8 @@ static int destroy(struct request *request)
     if (channel)
         *(end->is_sender ? &channel->sender : &channel->receiver) = NULL;
     if (channel && --channel->references == 0) {
-        free(channel->staging);
+        if (channel->staging.type)
+            buffer_free(channel->staging);
         free(channel);
     }
     datatype_release(end->first_partition.type);
@@ -139,7 +140,7 @@ static void connect_end(struct channel_end *end, const struct comm *comm, int pe
     end->channel = *slot;
     *(end->is_sender ? &end->channel->sender : &end->channel->receiver) = end;
     if (end->is_sender)
-        end->channel->staging = memory_allocate(partition_bytes(end) * end->partitions);
+        end->channel->staging = buffer_allocate_like(buffer_of_bytes(NULL, partition_bytes(end) * end->partitions));
 }
 
 struct request *partitioned_create(struct comm *comm, bool is_sender, int peer, int tag, int partitions,

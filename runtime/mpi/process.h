@@ -11,7 +11,7 @@ struct job {
     VECTOR(struct task *) initializing;
 };
 
-enum world_state { WORLD_UNSTARTED, WORLD_ACTIVE, WORLD_FINALIZED };
+enum world_state { WORLD_UNSTARTED, WORLD_ACTIVE, WORLD_FINALIZED, WORLD_SAMPLING /* in the body of a sampled loop */ };
 enum poll_kind { POLL_TEST, POLL_PROBE, POLL_KIND_COUNT };
 
 struct process {
@@ -43,6 +43,8 @@ struct process_extras {
     struct error_table *errors;
     struct send_buffer *send_buffer;
     struct info *environment;
+    struct sampling *sampling;
+    void *user_data;
 };
 
 static inline struct process *running_process(void)

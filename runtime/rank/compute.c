@@ -53,10 +53,21 @@ void burst_end(struct rank *rank)
         int64_t off_cpu = wall - (checkpoint.cpu - cpu);
         length -= LESSER(GREATER(off_cpu, 0), length);
     }
-    if (rank->is_timed)
+    if (UNLIKELY(rank->diversion))
+        *rank->diversion += (double)length / NANOSECONDS;
+    else if (rank->is_timed)
         rank_owe_burst(rank, (double)length / NANOSECONDS);
     else
         rank->untimed_seconds += (double)length / NANOSECONDS;
+}
+
+void burst_divert(double *seconds)
+{
+    if (!rank_is_in_program())
+        return;
+    program_suspend(running_rank);
+    running_rank->diversion = seconds;
+    program_resume(running_rank);
 }
 
 void rank_owe_burst(struct rank *rank, double seconds)

@@ -12,7 +12,14 @@ void compute_init(void);
 
 void burst_begin(struct rank *rank);
 void burst_end(struct rank *rank);
+/* Ends the running rank's burst. The next ones are added to `*seconds`; or if that is null, are charged again. */
+void burst_divert(double *seconds);
 void rank_pay(struct rank *rank);
+
+static inline bool rank_is_in_program(void)
+{
+    return running_task && !running_rank->in_runtime;
+}
 
 /* The program calls into the runtime, which ends a burst of computation. */
 static inline void program_suspend(struct rank *rank)

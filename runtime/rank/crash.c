@@ -17,11 +17,15 @@ void crash_with_overflow(const struct rank *rank)
           stack_bytes >> 10, stack_bytes >> 8);
 }
 
-static void on_signal(int number, siginfo_t *info, void *context)
+void crash_allow_time_to_flush(void)
 {
-    /* Flushing takes locks and memory that the crash may have spoiled. */
     signal(SIGALRM, SIG_DFL);
     alarm(FLUSH_SECONDS);
+}
+
+static void on_signal(int number, siginfo_t *info, void *context)
+{
+    crash_allow_time_to_flush();
 
     const struct rank *rank = running_rank;
     const char *stack_pointer = (const char *)((ucontext_t *)context)->uc_mcontext.gregs[REG_RSP];

@@ -35,7 +35,7 @@ static bool is_simulated(void)
 /* Only a rank's main thread, in the program's own code, can make simulated time pass. */
 static bool can_pass_time(void)
 {
-    return is_simulated() && running_task && !running_rank->in_runtime;
+    return is_simulated() && rank_is_in_program();
 }
 
 /* They may hold locks, and what they do for themselves must not move MPI's clock. */

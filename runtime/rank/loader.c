@@ -7,6 +7,7 @@
 #include "base/options.h"
 #include "base/text.h"
 #include "rank/companion.h"
+#include "rank/fold/allocation.h"
 #include "rank/launch.h"
 #include "rank/rank.h"
 #include "rank/real.h"
@@ -147,6 +148,9 @@ static void adopt_new_modules(void)
     for (; adopted_count < modules.count; adopted_count++)
         if (!modules.items[adopted_count]->companion && !modules.items[adopted_count]->is_tool)
             companions_apply(modules.items[adopted_count]);
+    VECTOR_EACH (module, &waiting)
+        if (!(*module)->companion)
+            module_replace_imports(*module, allocation_replacements);
     storage_add_modules(waiting.items, waiting.count, must_swap_all);
     VECTOR_EACH (module, &waiting) {
         /* Only smpicc's link step makes dlsym() return the rank's own copy of a variable. */

@@ -13,7 +13,7 @@ struct range module_segment(const struct module *module, const Elf64_Phdr *heade
     return (struct range){module->base + header->p_vaddr, module->base + header->p_vaddr + header->p_memsz};
 }
 
-static void range_extend(struct range *range, struct range more)
+void range_extend(struct range *range, struct range more)
 {
     *range = range->end ? (struct range){LESSER(range->start, more.start), GREATER(range->end, more.end)} : more;
 }
@@ -44,14 +44,14 @@ const Elf64_Phdr *module_header(const struct module *module, uint32_t type)
     return NULL;
 }
 
-const struct module_note *module_note(const struct module *module)
+const void *module_find_note(const struct module *module, uint32_t type)
 {
     for (const Elf64_Phdr *header = module->headers; header < module->headers + module->header_count; header++) {
         struct range notes = module_segment(module, header);
         size_t alignment = GREATER(header->p_align, 4);
-        while (header->p_type == PT_NOTE && notes.start + sizeof(struct module_note) <= notes.end) {
-            const struct module_note *note = (const struct module_note *)notes.start;
-            if (note->type == MODULE_NOTE_TYPE && memcmp(note->owner, MODULE_NOTE_OWNER, sizeof MODULE_NOTE_OWNER) == 0)
+        while (header->p_type == PT_NOTE && notes.start + sizeof(struct note_header) <= notes.end) {
+            const struct note_header *note = (const struct note_header *)notes.start;
+            if (note->type == type && memcmp(note->owner, MODULE_NOTE_OWNER, sizeof MODULE_NOTE_OWNER) == 0)
                 return note;
             notes.start = round_up(
                 round_up((uintptr_t)note->owner + note->owner_bytes, alignment) + note->description_bytes, alignment);
@@ -225,4 +225,12 @@ void module_replace_imports(const struct module *module, const struct replacemen
 {
     replace_in_table(module, DT_RELA, DT_RELASZ, replacements);
     replace_in_table(module, DT_JMPREL, DT_PLTRELSZ, replacements);
+}
+
+bool module_starts_as_zero(const struct module *module, uintptr_t address)
+{
+    for (const Elf64_Phdr *header = module->headers; header < module->headers + module->header_count; header++)
+        if (header->p_type == PT_LOAD && address - module_segment(module, header).start < header->p_filesz)
+            return false;
+    return true;
 }

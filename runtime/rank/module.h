@@ -54,10 +54,17 @@ static inline bool range_holds(struct range range, uintptr_t address)
     return address >= range.start && address < range.end;
 }
 
+void range_extend(struct range *range, struct range more);
+
 /* The first of its type, or null. */
 const Elf64_Phdr *module_header(const struct module *module, uint32_t type);
 struct range module_segment(const struct module *module, const Elf64_Phdr *header);
-const struct module_note *module_note(const struct module *module);
+const void *module_find_note(const struct module *module, uint32_t type);
+
+static inline const struct module_note *module_note(const struct module *module)
+{
+    return module_find_note(module, MODULE_NOTE_TYPE);
+}
 
 /* The name that other modules know it by. */
 const char *module_name(const struct module *module);
@@ -76,3 +83,4 @@ struct range module_protect_relro(const struct module *module, bool writable);
 struct range module_function_table(const struct module *module);
 /* The list ends with a null name. */
 void module_replace_imports(const struct module *module, const struct replacement *replacements);
+bool module_starts_as_zero(const struct module *module, uintptr_t address);

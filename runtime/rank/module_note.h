@@ -6,11 +6,16 @@
 #define MODULE_NOTE_SECTION ".note.rankfold"
 #define MODULE_NOTE_OWNER "Rankfold" /* with its null byte and padding, 12 bytes */
 #define MODULE_NOTE_TYPE 1
+#define FOLDED_NOTE_TYPE 2
 
 /* An ELF note, which survives strip. */
-struct module_note {
+struct note_header {
     uint32_t owner_bytes, description_bytes, type;
     char owner[12];
+};
+
+struct module_note {
+    struct note_header header;
     /* Of the module's data, if every use of that data adds the rank's shift. 0 if the module must be swapped. */
     uint32_t alignment;
     /* From this field to the byte in which rewritten code finds the module's slot. */
@@ -18,6 +23,17 @@ struct module_note {
     /* Whether it has filtered code, which expects the shift in the base of the GS segment. */
     uint32_t uses_segment;
 };
+
+/* The arrays under `#pragma smpi shared` are listed in this section, each by its address and its size. */
+#define FOLDED_SECTION "rankfold_folded"
+
+struct folded_note {
+    struct note_header header;
+    int32_t start_offset, end_offset; /* from each field to that bound of the section */
+};
+
+/* An allocation's tag is "FILE:LINE", after this byte if it is under the pragma. */
+#define SITE_FOLD_MARK '\1'
 
 /*
  * Rewritten code reaches a variable at its address plus __rankfold_shifts[slot]. The slot is that of its own module

@@ -5,6 +5,8 @@
 #include "rank/compute.h"
 #include "rank/crash.h"
 #include "rank/cxx_state.h"
+#include "rank/fold/memory_watch.h"
+#include "rank/fold/sites.h"
 #include "rank/huge_pages.h"
 #include "rank/launch.h"
 #include "rank/libc_state.h"
@@ -20,7 +22,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-enum { FAILURES_SHOWN = 5 };
+enum { FAILURES_SHOWN = 5, SITES_SHOWN = 10 };
 
 THREAD_LOCAL struct rank *running_rank;
 bool process_is_forked;
@@ -237,9 +239,11 @@ int ranks_run(const struct command *command, const struct rank_hooks *rank_hooks
     raise_descriptor_limit();
     huge_pages_init(count);
     output_init();
+    sites_init(count);
     loader_start();
     stacks_init(count, loader_wants_executable_stack());
     crash_handlers_install();
+    memory_watch_start();
     pthread_atfork(output_flush, NULL, become_child);
     if (count > 1)
         REAL(on_exit)(report_early_end, NULL);
@@ -252,6 +256,10 @@ int ranks_run(const struct command *command, const struct rank_hooks *rank_hooks
     engine_run();
 
     progress_stop();
+    memory_watch_stop();
+    if (options.show_allocations)
+        sites_report(SITES_SHOWN);
+    sites_report_unused();
     if (live_count)
         ranks_fail_deadlocked();
     report_other_failures();

@@ -30,6 +30,7 @@ struct rank {
     /* See compute.h. */
     double owed_seconds, owed_flops, burst_seconds;
     int64_t burst_start;
+    double *diversion;     /* if set, bursts are added here and not charged */
     struct region *region; /* the outermost OpenMP region that it is in */
     uint64_t region_count;
     bool in_runtime, is_timed;
@@ -39,6 +40,7 @@ struct rank {
     bool is_exiting, has_exited, has_used_threads;
     int thread_count; /* besides the main one and OpenMP's */
     struct threads *threads;
+    struct slot_uses *slots; /* of folded memory */
     struct rank_streams *streams;
     struct exit_handler *exit_handlers;
     const struct command *command;

@@ -26,7 +26,8 @@ size_t stack_bytes;
 
 static size_t guard_bytes, unused_count, taken_count;
 static char *unused;
-static bool is_executable;
+static bool is_executable, kernel_has_markers = true;
+static int64_t reserved_count;
 static VECTOR(struct stack) returned;
 
 void stacks_init(int rank_count, bool executable)
@@ -52,6 +53,7 @@ void stacks_reserve(size_t count)
     size_t bytes = count * (guard_bytes + stack_bytes);
     unused = memory_reserve(bytes, 1, "stacks (contexts/stack-size sets their size)");
     unused_count = count;
+    reserved_count += (int64_t)count;
     madvise(unused, bytes, MADV_NOHUGEPAGE);
     if (is_executable)
         mprotect(unused, bytes, PROT_READ | PROT_WRITE | PROT_EXEC);
@@ -59,12 +61,16 @@ void stacks_reserve(size_t count)
 
 static bool install_guard(char *guard)
 {
-    static bool kernel_has_markers = true;
     static int protected_count;
     kernel_has_markers =
         kernel_has_markers && !RUNNING_ON_VALGRIND && madvise(guard, guard_bytes, MADV_GUARD_INSTALL) == 0;
     return kernel_has_markers ||
            (protected_count++ < MOST_PROTECTED_GUARDS && mprotect(guard, guard_bytes, PROT_NONE) == 0);
+}
+
+int64_t stacks_mappings(void)
+{
+    return kernel_has_markers ? 0 : 2 * LESSER(reserved_count, MOST_PROTECTED_GUARDS);
 }
 
 struct stack stack_take(void)

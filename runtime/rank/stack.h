@@ -14,6 +14,8 @@ extern size_t stack_bytes;
 void stacks_init(int rank_count, bool executable);
 /* Says that `count` stacks are about to be taken. */
 void stacks_reserve(size_t count);
+/* How many of the process's mappings the guards will take. */
+int64_t stacks_mappings(void);
 struct stack stack_take(void);
 void stack_give_back(struct stack stack);
 

@@ -2,6 +2,8 @@
 
 #include "base/pool.h"
 #include "base/text.h"
+#include "rank/fold/block.h"
+#include "rank/fold/marks.h"
 #include "rank/loader.h"
 #include "rank/real.h"
 #include "rank/swap.h"
@@ -37,7 +39,7 @@ struct storage {
     VECTOR(struct image) images;
     VECTOR(struct pointer) pointers;
     VECTOR(struct range)
-    shared; /* not swapped: imported functions, and variables of the C library that were copied into the executable */
+    shared; /* imported functions, folded arrays, and variables of the C library that were copied here */
 };
 
 static VECTOR(struct storage *) storages;
@@ -70,9 +72,12 @@ static void add_copies(struct storage *storage, int count)
     if (!count)
         return;
     /* Small copies are touched all over anyway. Large ones may be mostly unused. */
-    bool is_pooled = stride <= memory_page_size() && storage->alignment == CACHE_LINE;
-    char *arena = is_pooled ? pool_carve(count * stride)
-                            : memory_reserve(count * stride, storage->alignment, "the ranks' global variables");
+    bool is_pooled = stride <= LESSER(memory_page_size(), POOL_LARGEST) && storage->alignment == CACHE_LINE;
+    char *arena =
+        is_pooled
+            ? pool_carve(count * stride)
+            : memory_reserve(count * stride, storage->alignment,
+                             "the ranks' global variables (fewer ranks, or arrays from a folded malloc(), need less)");
     memory_show_to_leak_checker(arena, count * stride);
     for (int i = 0; i < count; i++)
         VECTOR_PUSH(&storage->shifts, (uintptr_t)arena + i * stride - first);
@@ -129,6 +134,27 @@ static bool take_slot(struct storage *storage)
     return true;
 }
 
+/* All ranks use a folded array at its own address. One with initial values keeps them, in a single copy. */
+static void fold_arrays(struct storage *storage)
+{
+    const struct folded_note *note = module_find_note(storage->module, FOLDED_NOTE_TYPE);
+    if (!note || options.folding == FOLDING_OFF)
+        return;
+    const uintptr_t *end = (const uintptr_t *)address_add(&note->end_offset, note->end_offset);
+    for (const uintptr_t *entry = (const uintptr_t *)address_add(&note->start_offset, note->start_offset); entry < end;
+         entry += 2) {
+        struct range array = {entry[0], entry[0] + entry[1]};
+        if (entry[1] < 1 << PAGE_BITS || !range_holds(storage->module->writable, array.start))
+            continue;
+        VECTOR_PUSH(&storage->shared, array);
+        marks_add((void *)array.start, entry[1]);
+        uintptr_t page = array.start >> PAGE_BITS;
+        __rankfold_pages[__rankfold_zones[page / PAGES_IN_ZONE]][page % PAGES_IN_ZONE] = 0;
+        if (module_starts_as_zero(storage->module, array.start))
+            block_fold(array, MOST_MAPPINGS_FOR_A_RANGE);
+    }
+}
+
 static bool is_shared_variable(const struct storage *storage, uintptr_t address)
 {
     VECTOR_EACH (range, &storage->shared)
@@ -141,7 +167,7 @@ static void note_pointer(struct relocation relocation, void *context)
 {
     struct storage *storage = context;
     if (relocation.copied_bytes || !range_holds(storage->module->writable, relocation.site) ||
-        text_starts_with_any(relocation.name, TYPE_TABLE_PREFIXES))
+        is_shared_variable(storage, relocation.site) || text_starts_with_any(relocation.name, TYPE_TABLE_PREFIXES))
         return;
     /* A pointer with no symbol is into its own module, even where it lies past the end. */
     const struct module *holder = relocation.is_own ? storage->module : loader_module_at((void *)relocation.target);
@@ -151,31 +177,37 @@ static void note_pointer(struct relocation relocation, void *context)
         VECTOR_PUSH(&storage->pointers, (struct pointer){relocation.site, target});
 }
 
+/* Calls `visit` on the parts of the range that each rank has for itself. */
+static void each_private_part(struct storage *storage, struct range range,
+                              void (*visit)(struct storage *, struct range))
+{
+    while (range.start < range.end) {
+        struct range hole = {range.end, range.end};
+        VECTOR_EACH (shared, &storage->shared)
+            if (shared->end > range.start && shared->start < hole.start)
+                hole = (struct range){GREATER(shared->start, range.start), shared->end};
+        if (range.start < hole.start)
+            visit(storage, (struct range){range.start, hole.start});
+        range.start = GREATER(hole.end, range.start + 1);
+    }
+}
+
 static void find_images(struct storage *storage)
 {
     const struct module *module = storage->module;
     for (const Elf64_Phdr *header = module->headers; header < module->headers + module->header_count; header++) {
         struct range segment = module_segment(module, header);
+        if (!module->was_constructed)
+            segment.end = segment.start + header->p_filesz;
         if (header->p_type == PT_LOAD && range_holds(module->writable, segment.start))
-            add_image(storage, module->was_constructed
-                                   ? segment
-                                   : (struct range){segment.start, segment.start + header->p_filesz});
+            each_private_part(storage, segment, add_image);
     }
 }
 
-/* Swaps a segment, apart from the variables in it that belong to the C library. */
-static void swap_segment(struct storage *storage, struct range segment)
+static void swap_part(struct storage *storage, struct range part)
 {
-    while (segment.start < segment.end) {
-        struct range hole = {segment.end, segment.end};
-        VECTOR_EACH (shared, &storage->shared)
-            if (shared->end > segment.start && shared->start < hole.start)
-                hole = (struct range){GREATER(shared->start, segment.start), shared->end};
-        size_t alignment =
-            swap_add((struct range){segment.start, hole.start}, segment.start, &storage->shifts.items, true);
-        storage->alignment = GREATER(storage->alignment, alignment);
-        segment.start = GREATER(hole.end, segment.start + 1);
-    }
+    size_t alignment = swap_add(part, part.start, &storage->shifts.items, true);
+    storage->alignment = GREATER(storage->alignment, alignment);
 }
 
 /* The part of `range` from the first to the last word that points into a shifted module. */
@@ -196,13 +228,13 @@ static void start_swapping(struct storage *storage)
     VECTOR_PUSH(&storage->shared, module_function_table(module));
     /* What is read-only after relocation is the same for all ranks, unless it points into a shifted module. */
     struct range constant = module_protect_relro(module, storage->pointers.count > 0);
-    swap_segment(storage, pointers_within(storage, constant));
+    each_private_part(storage, pointers_within(storage, constant), swap_part);
     for (const Elf64_Phdr *header = module->headers; header < module->headers + module->header_count; header++) {
         struct range segment = module_segment(module, header);
         if (range_holds(constant, segment.start))
             segment.start = constant.end;
         if (header->p_type == PT_LOAD && header->p_flags & PF_W)
-            swap_segment(storage, segment);
+            each_private_part(storage, segment, swap_part);
     }
     has_swapped_module = true;
 }
@@ -286,6 +318,8 @@ void storage_add_modules(struct module **modules, size_t count, bool swap_all)
     for (size_t i = first; i < storages.count; i++)
         if (storages.items[i]->alignment && !take_slot(storages.items[i]))
             storages.items[i]->alignment = 0;
+    for (size_t i = first; i < storages.count; i++)
+        fold_arrays(storages.items[i]);
     for (size_t i = first; i < storages.count; i++)
         lay_out(storages.items[i]);
     if (count && running_rank)

@@ -5,6 +5,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
 
 #define WORLD MPI_COMM_WORLD
 #define CHECK(condition) check(condition, #condition, __FILE__, __LINE__)
@@ -33,6 +36,16 @@ static inline int random_below(int limit)
 {
     random_state = random_state * 6364136223846793005ULL + 1442695040888963407ULL;
     return (int)((random_state >> 33) % (unsigned)limit);
+}
+
+/* Uses this much of the thread's real CPU time, whatever the machine's speed and load. */
+static inline void work(double seconds)
+{
+    struct timespec start, now;
+    syscall(SYS_clock_gettime, CLOCK_THREAD_CPUTIME_ID, &start);
+    do
+        syscall(SYS_clock_gettime, CLOCK_THREAD_CPUTIME_ID, &now);
+    while ((double)(now.tv_sec - start.tv_sec) + (double)(now.tv_nsec - start.tv_nsec) / 1e9 < seconds);
 }
 
 /* The list ends with a null name. With no argument, prints the names. */

@@ -2,9 +2,6 @@
 #include "check.h"
 
 #include <omp.h>
-#include <sys/syscall.h>
-#include <time.h>
-#include <unistd.h>
 
 static int total, each_thread;
 #pragma omp threadprivate(each_thread)
@@ -41,16 +38,6 @@ static void calls_inside_regions(void)
     CHECK(total == 4 * ROUNDS * STEPS * rank && sum == size * (size - 1) / 2);
 }
 
-/* Uses 20 ms of the thread's real CPU time, whatever the machine's speed and load. */
-static void work(void)
-{
-    struct timespec start, now;
-    syscall(SYS_clock_gettime, CLOCK_THREAD_CPUTIME_ID, &start);
-    do
-        syscall(SYS_clock_gettime, CLOCK_THREAD_CPUTIME_ID, &now);
-    while ((double)(now.tv_sec - start.tv_sec) + (double)(now.tv_nsec - start.tv_nsec) / 1e9 < 0.02);
-}
-
 /* Prints the simulated length of eight pieces of work, in pieces, under teams of 1, 2, 4 and 8. */
 static void spreading(void)
 {
@@ -58,7 +45,7 @@ static void spreading(void)
         double start = omp_get_wtime();
 #pragma omp parallel for num_threads(threads) schedule(dynamic)
         for (int i = 0; i < 8; i++)
-            work();
+            work(0.02);
         printf("%.0f ", (omp_get_wtime() - start) / 0.02);
     }
     double start = MPI_Wtime();
@@ -66,7 +53,7 @@ static void spreading(void)
 #pragma omp single
     for (int i = 0; i < 8; i++) {
 #pragma omp task
-        work();
+        work(0.02);
     }
     printf("%.0f\n", (MPI_Wtime() - start) / 0.02);
 }

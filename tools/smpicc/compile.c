@@ -23,7 +23,7 @@ static const char options_describing_original[] =
 struct job {
     const struct arguments *arguments;
     const struct argument *source;
-    bool is_for_library;
+    bool is_for_library, has_pragma;
     bool has_spoken; /* the original text is being compiled, or was, with its diagnostics shown */
     bool has_object;
     pid_t original; /* 0 unless it is running */
@@ -41,6 +41,8 @@ static struct command compiler_with(const struct job *job, int roles)
     arguments_pass(job->arguments, roles, &command);
     if (!job->is_for_library)
         COMMAND_ADD(&command, "-fPIC", "-fno-semantic-interposition");
+    if (job->has_pragma)
+        COMMAND_ADD(&command, "-Wno-unknown-pragmas");
     if (roles & ROLE_PREPROCESSOR)
         add_compile_options(&command);
     return command;
@@ -155,10 +157,9 @@ static bool asks_about_original(const struct arguments *arguments)
 /* The two routes return null if they took the file, or else why not. */
 static const char *try_rewriting(struct job *job)
 {
-    struct stat status;
     if (!source_is_c(job->source) || text_equal(report_program, "smpicxx"))
         return "it is not C";
-    if (stat(job->source->text, &status) != 0 || !S_ISREG(status.st_mode))
+    if (!is_regular_file(job->source->text))
         return "it cannot be read twice";
     if (asks_about_original(job->arguments))
         start_original(job);
@@ -171,6 +172,12 @@ static const char *try_rewriting(struct job *job)
         return compile_derived(job, "cpp-output", rewritten) ? NULL : "the compiler refused the rewritten text";
     case REWRITE_NOT_NEEDED:
         return NULL;
+    case REWRITE_REJECTED:
+        fprintf(stderr, "%s\n", text_read_file(reason, BUFSIZ, &length));
+        all_is_well(job);
+        object_remove(job->source->object);
+        job->status = STATUS_FAILURE;
+        return "it has errors";
     case REWRITE_REFUSED:
         reason = text_read_file(reason, BUFSIZ, &length);
         return reason ? reason : "the rewriter refused it";
@@ -234,13 +241,13 @@ static enum mark take_best_route(struct job *job, const char **route)
     return job->is_for_library ? MARK_FOR_LIBRARY : MARK_FOR_EXECUTABLE;
 }
 
-/* gfortran says only that it cannot open a module file. */
-static void explain_missing_module(const struct argument *source)
+static bool mentions(const struct argument *source, const char *words)
 {
     size_t length;
-    const char *text = language->is_fortran ? text_read_file(source->text, PTRDIFF_MAX, &length) : NULL;
-    if (text && strcasestr(text, "mpi_f08"))
-        report("note: %s: Rankfold has no module mpi_f08; write 'use mpi' or include 'mpif.h'", source->text);
+    char *text = is_regular_file(source->text) ? text_read_file(source->text, PTRDIFF_MAX, &length) : NULL;
+    bool is_found = text && strcasestr(text, words);
+    free(text);
+    return is_found;
 }
 
 int compile_source(const struct arguments *arguments, struct argument *source)
@@ -250,15 +257,19 @@ int compile_source(const struct arguments *arguments, struct argument *source)
     const char *model = arguments_find(arguments, "-fPIC -fpic -fPIE -fpie -fno-PIC -fno-pic -fno-PIE -fno-pie");
     struct job job = {
         .arguments = arguments, .source = source, .is_for_library = model && text_is_among(model, "-fPIC -fpic")};
+    job.has_pragma = mentions(source, "pragma smpi");
     enum mark mark = take_best_route(&job, &route);
     if (all_is_well(&job) && !job.has_object)
         start_original(&job);
     if (!all_is_well(&job)) {
-        explain_missing_module(source);
+        if (language->is_fortran && mentions(source, "mpi_f08")) /* gfortran says only that a file is missing */
+            report("note: %s: Rankfold has no module mpi_f08; write 'use mpi' or include 'mpif.h'", source->text);
         return job.status;
     }
     if (mark)
         object_mark(source->object, mark);
+    if (job.has_pragma && mark != MARK_FOR_EXECUTABLE && mark != MARK_FOR_LIBRARY)
+        report("warning: %s: '#pragma smpi shared' folds nothing in a file that is %s", source->text, route);
     if (arguments->explain)
         report("%s: %s", source->text, route);
     return 0;

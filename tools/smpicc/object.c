@@ -14,7 +14,7 @@ static const char trailers[][16] = {[MARK_FOR_EXECUTABLE] = "rankfold 1 exe\n",
                                     [MARK_FOR_LIBRARY] = "rankfold 1 lib\n",
                                     [MARK_FILTERED] = "rankfold 1 asm\n"};
 
-static bool is_regular_file(const char *path)
+bool is_regular_file(const char *path)
 {
     struct stat status;
     return stat(path, &status) == 0 && S_ISREG(status.st_mode);
@@ -62,4 +62,10 @@ void object_replace(const char *path, const char *replacement)
         fatal(STATUS_FAILURE, "cannot read %s: %s", replacement, strerror(errno));
     write_or_remove(path, "wb", bytes, length);
     free(bytes);
+}
+
+void object_remove(const char *path)
+{
+    if (is_regular_file(path))
+        remove(path);
 }

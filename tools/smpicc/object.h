@@ -16,3 +16,6 @@ enum mark {
 void object_mark(const char *path, enum mark mark);
 enum mark object_read_mark(const char *bytes, size_t length);
 void object_replace(const char *path, const char *replacement);
+void object_remove(const char *path);
+
+bool is_regular_file(const char *path);

@@ -52,7 +52,9 @@ static const struct flag {
     {"-gdb", SET_DEBUGGER, NULL, "gdb", "run it under gdb, with commands for ranks"},
     {"-lldb", SET_DEBUGGER, NULL, "lldb --", NULL},
     {"-vgdb", SET_DEBUGGER, NULL, "valgrind --vgdb=yes --vgdb-error=0", NULL},
-    {"-analyze", SET_FIXED, "smpi/display-timing", "yes", NULL},
+    {"-analyze", SET_FIXED, "smpi/display-timing smpi/display-allocs", "yes",
+     "list the allocation sites that hold the most memory"},
+    {"-share", SET_VALUE, "smpi/share", "FILE:LINE", "fold the allocations there"},
     {"-no-privatize -keep-temps -quiet -foreground -oversubscribe -allow-run-as-root -genvall -envall -trace-grouped "
      "-trace-resource",
      .action = IGNORE},
@@ -196,7 +198,8 @@ static void take_flag(char ***next, struct part *part)
     const struct flag *flag = find_flag(name);
     switch (flag->action) {
     case SET_FIXED:
-        options_export(flag->option, flag->value);
+        for (char *rest = text_copy(flag->option), *option; (option = text_next_field(&rest, " "));)
+            options_export(option, flag->value);
         break;
     case SET_DEBUGGER:
         set_debugger(flag->value);

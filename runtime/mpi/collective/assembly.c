@@ -2,6 +2,7 @@
 
 #include "base/pool.h"
 #include "mpi/meeting.h"
+#include "rank/fold/marks.h"
 #include "rank/swap.h"
 
 /* Vectors are reduced in pieces this large, so that the partial results stay in the first-level cache. */
@@ -139,14 +140,30 @@ static bool lengths_agree(const struct fold *fold)
     return agree;
 }
 
+/* How many of the next elements have no result, since some rank's are folded. */
+static int64_t meaningless_count(const struct fold *fold, int64_t first, int64_t count)
+{
+    for (int i = 0; i < fold->count; i++) {
+        bool is_folded;
+        int64_t run = buffer_run(buffer_slice(fold->attendees[i].operands.send.first, first, count), &is_folded);
+        if (is_folded)
+            return run;
+    }
+    return 0;
+}
+
 void fold_block(const struct fold *fold, int owner, int64_t first, int64_t count, int to, int64_t to_offset)
 {
     const struct datatype *type = fold->own->send.first.type;
     if (!lengths_agree(fold) || type->size == 0)
         return;
     int64_t most = GREATER(PIECE_BYTES / GREATER(type->extent, type->size), 1);
-    for (int64_t done = 0; done < count; done += most) {
-        struct piece piece = {fold, first + done, LESSER(most, count - done), 0};
+    for (int64_t done = 0, step; done < count; done += step) {
+        step = marks_exist() ? meaningless_count(fold, first + done, count - done) : 0;
+        if (step)
+            continue;
+        step = LESSER(most, count - done);
+        struct piece piece = {fold, first + done, step, 0};
         struct partial result = fold_piece(&piece, owner);
         for (int i = GREATER(to, 0); i < (to == TO_EVERYONE ? fold->count : to + 1); i++)
             buffer_copy(buffer_slice(fold->attendees[i].operands.receive.first, to_offset + done, piece.count),

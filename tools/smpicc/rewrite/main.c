@@ -1,8 +1,9 @@
 /*
  * rewrite INPUT.i OUTPUT.i [options]
  *
- * Makes each use of a global or static variable in a function go to the running rank's copy. Definitions and line
- * numbers stay as they are. It is a program of its own so that smpicc starts without libclang, and survives its crash.
+ * Makes each use of a global or static variable in a function go to the running rank's copy, and tags the
+ * allocations. Line numbers stay as they are. It is a program of its own so that smpicc starts without libclang, and
+ * survives its crash.
  */
 #include "base/text.h"
 #include "rank/module_note.h"
@@ -12,7 +13,8 @@
 #include <stdio.h>
 #include <string.h>
 
-void refuse(const struct source *source, size_t offset, const char *cause)
+__attribute__((noreturn)) static void stop_at(const struct source *source, size_t offset, const char *cause,
+                                              enum rewrite_status status)
 {
     CXString file;
     unsigned line;
@@ -20,7 +22,22 @@ void refuse(const struct source *source, size_t offset, const char *cause)
                               NULL);
     printf("%s:%u: %s", clang_getCString(file), line, cause);
     fflush(stdout);
-    process_stop(REWRITE_REFUSED);
+    process_stop(status);
+}
+
+void refuse(const struct source *source, size_t offset, const char *cause)
+{
+    stop_at(source, offset, cause, REWRITE_REFUSED);
+}
+
+void reject(const struct source *source, size_t offset, const char *cause)
+{
+    stop_at(source, offset, text_format("error: %s", cause), REWRITE_REJECTED);
+}
+
+void add_edit(struct source *source, size_t at, size_t length, const char *text)
+{
+    VECTOR_PUSH(&source->edits, (struct edit){at, length, text});
 }
 
 static bool parse(struct source *source, const char *path, int option_count, char **options)
@@ -80,24 +97,35 @@ static void refuse_errors_in_user_code(const struct source *source)
  * The shift is written as a difference of pointers, added to an integer. gcc then still knows which variable is meant,
  * and so vectorizes as before, while neither compiler takes the result for an access out of bounds.
  */
-static void write_use(FILE *output, const char *name, int length, bool is_own)
+static char *shifted_use(const char *name, bool is_own)
 {
-    fprintf(output, "(*(__typeof__(%.*s)*)((unsigned long)&%.*s+(unsigned long)(__rankfold_shifts[", length, name,
-            length, name);
-    if (is_own)
-        fputs("__rankfold_slot", output);
-    else
-        fprintf(output, "__rankfold_pages[__rankfold_zones[(unsigned long)&%.*s>>%d]][(unsigned long)&%.*s>>%d&%d]",
-                length, name, ZONE_BITS, length, name, PAGE_BITS, PAGES_IN_ZONE - 1);
-    fputs("]-__rankfold_shifts[0])))", output);
+    const char *slot =
+        is_own ? "__rankfold_slot"
+               : text_format("__rankfold_pages[__rankfold_zones[(unsigned long)&%s>>%d]][(unsigned long)&%s>>%d&%d]",
+                             name, ZONE_BITS, name, PAGE_BITS, PAGES_IN_ZONE - 1);
+    return text_format(
+        "(*(__typeof__(%s)*)((unsigned long)&%s+(unsigned long)(__rankfold_shifts[%s]-__rankfold_shifts[0])))", name,
+        name, slot);
 }
 
-static bool has_uses(const struct source *source)
+static void edit_uses(struct source *source)
 {
-    for (size_t at = 0; at < source->length; at++)
-        if (source->notes[at] & (NOTE_OWN | NOTE_LOOKUP))
-            return true;
-    return false;
+    for (size_t at = 0; at < source->length; at++) {
+        if (!(source->notes[at] & (NOTE_OWN | NOTE_LOOKUP)))
+            continue;
+        size_t length = identifier_length(source->text + at);
+        const char *name = text_format("%.*s", (int)length, source->text + at);
+        add_edit(source, at, length, shifted_use(name, source->notes[at] & NOTE_OWN));
+    }
+}
+
+/* An insertion goes before what is replaced at its place, and what ends a declaration before what starts the next. */
+static int by_place(const void *a, const void *b)
+{
+    const struct edit *x = a, *y = b;
+    if (x->at != y->at)
+        return x->at < y->at ? -1 : 1;
+    return x->length != y->length ? (x->length > y->length) - (x->length < y->length) : strcmp(y->text, x->text);
 }
 
 /* The first line names the file for the debugger. It is repeated after our declarations, so no line number moves. */
@@ -112,8 +140,8 @@ static void write_opening(const struct source *source, const char *input_path, F
             "extern const unsigned char __rankfold_zones[], __rankfold_pages[][%d];\n"
             "extern const unsigned char __rankfold_slot __attribute__((__visibility__(\"hidden\")));\n"
             "__asm__(\"%s\");\n"
-            "%s\n",
-            marker, SLOT_COUNT, PAGES_IN_ZONE, SLOT_DEFINITION, marker);
+            "%s\n%s\n",
+            marker, SLOT_COUNT, PAGES_IN_ZONE, SLOT_DEFINITION, site_declarations, marker);
 }
 
 static void write_rewritten(const struct source *source, const char *input_path, const char *path)
@@ -123,13 +151,11 @@ static void write_rewritten(const struct source *source, const char *input_path,
         refuse(source, 0, "cannot write the rewritten text");
     write_opening(source, input_path, output);
     size_t copied = 0;
-    for (size_t at = 0; at < source->length; at++) {
-        if (!(source->notes[at] & (NOTE_OWN | NOTE_LOOKUP)))
-            continue;
-        size_t length = identifier_length(source->text + at);
-        fwrite(source->text + copied, 1, at - copied, output);
-        write_use(output, source->text + at, (int)length, source->notes[at] & NOTE_OWN);
-        copied = at + length;
+    qsort(source->edits.items, source->edits.count, sizeof *source->edits.items, by_place);
+    VECTOR_EACH (edit, &source->edits) {
+        fwrite(source->text + copied, 1, edit->at - copied, output);
+        fputs(edit->text, output);
+        copied = edit->at + edit->length;
     }
     fwrite(source->text + copied, 1, source->length - copied, output);
     if (ferror(output) || fclose(output) != 0)
@@ -145,9 +171,12 @@ int main(int argc, char **argv)
     source.file = clang_getFile(source.unit, argv[1]);
     source.notes = NEW_ARRAY(unsigned char, source.length + 1);
     refuse_errors_in_user_code(&source);
+    find_pragmas(&source);
     find_uses(&source);
     audit_tokens(&source);
-    bool is_needed = has_uses(&source);
+    reject_unused_pragmas(&source);
+    edit_uses(&source);
+    bool is_needed = source.edits.count > 0;
     if (is_needed)
         write_rewritten(&source, argv[1], argv[2]);
     process_stop(is_needed ? REWRITE_DONE : REWRITE_NOT_NEEDED); /* tearing LLVM down would only cost time */

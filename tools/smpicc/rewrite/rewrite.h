@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/map.h"
+#include "base/memory.h"
 #include "base/report.h"
 
 #include <clang-c/Index.h>
@@ -14,6 +15,18 @@ enum note {
     NOTE_IN_FUNCTION = 1 << 3,
     NOTE_FROZEN = 1 << 4,      /* must stay a constant, or is not evaluated */
     NOTE_DECLARATION = 1 << 5, /* between the start of a declaration and its name */
+    NOTE_TAGGED = 1 << 6,      /* on the name of an allocator or of a folded array, whose edits are made */
+};
+
+/* `length` bytes at `at` become `text`. */
+struct edit {
+    size_t at, length;
+    const char *text;
+};
+
+struct pragma {
+    size_t at, start, end; /* the last two are of what it applies to */
+    bool is_used;
 };
 
 struct source {
@@ -27,6 +40,8 @@ struct source {
 
     void *private_names; /* a search tree */
     struct map variables;
+    VECTOR(struct edit) edits;
+    VECTOR(struct pragma) pragmas;
 };
 
 /* Fills in the notes. */
@@ -36,5 +51,18 @@ bool name_is_private(const struct source *source, const char *name);
 /* Refuses the file if a private variable might be used in a way that has no note. */
 void audit_tokens(const struct source *source);
 
+/* The steps of sites.c, around and during that walk. */
+void find_pragmas(struct source *source);
+void visit_for_sites(struct source *source, CXCursor cursor);
+void reject_unused_pragmas(const struct source *source);
+extern const char site_declarations[];
+
+void add_edit(struct source *source, size_t at, size_t length, const char *text);
+size_t name_offset(CXCursor cursor);
+size_t start_offset(CXCursor cursor);
+size_t end_offset(CXCursor cursor);
+
+/* A file that is refused takes another route; one that is rejected has an error. */
+__attribute__((noreturn)) void reject(const struct source *source, size_t offset, const char *cause);
 __attribute__((noreturn)) void refuse(const struct source *source, size_t offset, const char *cause);
 size_t identifier_length(const char *text);

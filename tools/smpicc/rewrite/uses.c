@@ -13,14 +13,19 @@ static size_t offset_of(CXSourceLocation location)
     return offset;
 }
 
-static size_t name_offset(CXCursor cursor)
+size_t name_offset(CXCursor cursor)
 {
     return offset_of(clang_getCursorLocation(cursor));
 }
 
-static size_t start_offset(CXCursor cursor)
+size_t start_offset(CXCursor cursor)
 {
     return offset_of(clang_getRangeStart(clang_getCursorExtent(cursor)));
+}
+
+size_t end_offset(CXCursor cursor)
+{
+    return offset_of(clang_getRangeEnd(clang_getCursorExtent(cursor)));
 }
 
 static void note_range(struct source *source, size_t start, size_t end, enum note note)
@@ -31,7 +36,7 @@ static void note_range(struct source *source, size_t start, size_t end, enum not
 
 static void note_extent(struct source *source, CXCursor cursor, enum note note)
 {
-    note_range(source, start_offset(cursor), offset_of(clang_getRangeEnd(clang_getCursorExtent(cursor))), note);
+    note_range(source, start_offset(cursor), end_offset(cursor), note);
 }
 
 /* The type of the innermost elements if it is an array. Sets `is_constant` if any level is const and none volatile. */
@@ -93,9 +98,10 @@ static enum note classify(const struct source *source, CXCursor variable, const 
     if (is_constant)
         return is_defined && !(is_global && has_attributes) && !may_hold_address(definition, element) ? NOTE_EXPLAINED
                                                                                                       : NOTE_LOOKUP;
-    if (has_attributes || clang_isVolatileQualifiedType(element) ||
+    if (has_attributes || source->notes[name_offset(variable)] & NOTE_TAGGED ||
+        clang_isVolatileQualifiedType(element) ||
         clang_isVolatileQualifiedType(clang_getCanonicalType(clang_getCursorType(variable))))
-        return NOTE_LOOKUP; /* weak, an alias, in a section of its own, or const as well as volatile */
+        return NOTE_LOOKUP; /* weak, an alias, folded, in a section of its own, or const as well as volatile */
     bool is_tentative = !is_defined && clang_Cursor_getStorageClass(variable) != CX_SC_Extern;
     bool is_here = is_defined || (is_tentative && !source->has_common_symbols);
     return !is_global || (is_here && !source->may_be_overridden) ? NOTE_OWN : NOTE_LOOKUP;
@@ -161,6 +167,7 @@ static void freeze_bare_operand(struct source *source, CXCursor expression)
 static enum CXChildVisitResult visit(CXCursor cursor, CXCursor parent UNUSED, CXClientData data)
 {
     struct source *source = data;
+    visit_for_sites(source, cursor);
     if (cursor.kind == CXCursor_FunctionDecl && clang_isCursorDefinition(cursor))
         note_extent(source, cursor, NOTE_IN_FUNCTION);
     else if (cursor.kind == CXCursor_VarDecl)
