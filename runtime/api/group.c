@@ -3,11 +3,14 @@
 
 typedef VECTOR(int) integers;
 
-static int publish_ids(integers *ids, struct object *session, MPI_Group *newgroup)
+/* The operations of derivations, after those on two sets. The second of each pair is the inclusion. */
+enum { PICK = SET_DIFFERENCE + 1, PICK_RANGES = PICK + 2 };
+
+static struct group *group_of_ids(integers *ids)
 {
-    group_publish(group_create(ids->items, (int)ids->count), session, newgroup);
+    struct group *group = group_create(ids->items, (int)ids->count);
     free(ids->items);
-    return MPI_SUCCESS;
+    return group;
 }
 
 int api_group_size(struct call *call, MPI_Group group, int *size)
@@ -60,11 +63,34 @@ int api_group_combine(struct call *call, int operation, MPI_Group group1, MPI_Gr
     struct group_handle a, b;
     if (!arg_group(call, group1, &a) || !arg_group(call, group2, &b) || !ARG_POINTER(call, newgroup))
         return call->error;
+    struct derivation derivation = {operation, a.group, .other = b.group};
+    struct group *result = group_recall(derivation);
+    if (!result) {
+        integers ids = {0};
+        add_members(&ids, a.group, operation == SET_UNION ? a.group : b.group, operation != SET_DIFFERENCE);
+        if (operation == SET_UNION)
+            add_members(&ids, b.group, a.group, false);
+        result = group_remember(derivation, group_of_ids(&ids));
+    }
+    return group_publish(result, a.session ? a.session : b.session, newgroup);
+}
+
+/* Returns null if the call has failed. */
+static struct group *pick(struct call *call, struct derivation derivation, bool is_inclusion, int n, const int *ranks)
+{
+    /* A map, so that picking a few neighbours from a large group takes little time. */
+    const struct group *group = derivation.source;
+    struct map picked = {0};
+    for (int i = 0; i < n && !call->error; i++)
+        if (arg_rank(call, ranks[i], group->size) &&
+            CHECK(call, !map_get(&picked, ranks[i]), MPI_ERR_RANK, "rank %d is listed twice", ranks[i]))
+            map_put(&picked, ranks[i], &picked);
     integers ids = {0};
-    add_members(&ids, a.group, operation == SET_UNION ? a.group : b.group, operation != SET_DIFFERENCE);
-    if (operation == SET_UNION)
-        add_members(&ids, b.group, a.group, false);
-    return publish_ids(&ids, a.session ? a.session : b.session, newgroup);
+    for (int i = 0; !call->error && i < (is_inclusion ? n : group->size); i++)
+        if (is_inclusion || !map_get(&picked, i))
+            VECTOR_PUSH(&ids, group_id(group, is_inclusion ? ranks[i] : i));
+    map_clear(&picked);
+    return call->error ? NULL : group_remember(derivation, group_of_ids(&ids));
 }
 
 int api_group_pick(struct call *call, int is_inclusion, MPI_Group group, int n, const int *ranks, MPI_Group *newgroup)
@@ -73,18 +99,10 @@ int api_group_pick(struct call *call, int is_inclusion, MPI_Group group, int n, 
     if (!arg_group(call, group, &held) || !arg_size(call, n, "n") || !ARG_ARRAY(call, ranks, n) ||
         !ARG_POINTER(call, newgroup))
         return call->error;
-    /* A map, so that picking a few neighbours from a large group takes little time. */
-    struct map picked = {0};
-    for (int i = 0; i < n && !call->error; i++)
-        if (arg_rank(call, ranks[i], held.group->size) &&
-            CHECK(call, !map_get(&picked, ranks[i]), MPI_ERR_RANK, "rank %d is listed twice", ranks[i]))
-            map_put(&picked, ranks[i], &picked);
-    integers ids = {0};
-    for (int i = 0; !call->error && i < (is_inclusion ? n : held.group->size); i++)
-        if (is_inclusion || !map_get(&picked, i))
-            VECTOR_PUSH(&ids, group_id(held.group, is_inclusion ? ranks[i] : i));
-    map_clear(&picked);
-    return call->error ? call->error : publish_ids(&ids, held.session, newgroup);
+    struct derivation derivation = {PICK + is_inclusion, held.group, NULL, ranks, n};
+    struct group *result = group_recall(derivation);
+    result = result ? result : pick(call, derivation, is_inclusion, n, ranks);
+    return result ? group_publish(result, held.session, newgroup) : call->error;
 }
 
 static bool arg_range(struct call *call, const int range[3], int size, int *count)
@@ -113,14 +131,15 @@ int api_group_pick_ranges(struct call *call, int is_inclusion, MPI_Group group, 
             group_range(group_id(held.group, ranges[0][0]), count > 1 ? held.group->stride * ranges[0][2] : 1, count),
             held.session, newgroup);
     }
+    struct derivation derivation = {PICK_RANGES + is_inclusion, held.group, NULL, (const int *)ranges, 3 * (size_t)n};
+    struct group *result = group_recall(derivation);
     integers ranks = {0};
-    for (int i = 0; i < n && arg_range(call, ranges[i], held.group->size, &count); i++)
+    for (int i = 0; !result && i < n && arg_range(call, ranges[i], held.group->size, &count); i++)
         for (int step = 0; step < count; step++)
             VECTOR_PUSH(&ranks, ranges[i][0] + step * ranges[i][2]);
-    if (!call->error)
-        api_group_pick(call, is_inclusion, group, (int)ranks.count, ranks.items, newgroup);
+    result = result ? result : pick(call, derivation, is_inclusion, (int)ranks.count, ranks.items);
     free(ranks.items);
-    return call->error;
+    return result ? group_publish(result, held.session, newgroup) : call->error;
 }
 
 int api_group_free(struct call *call, MPI_Group *group)

@@ -1,13 +1,16 @@
 #include "base/pool.h"
 
+#include "base/prefault.h"
+
 #include <string.h>
 #include <sys/mman.h>
 
-enum { FIRST_CHUNK = 128 << 10, HUGE_PAGE = 2 << 20, LARGEST_CHUNK = 64 << 20 };
+enum { FIRST_CHUNK = 128 << 10, HUGE_PAGE = 2 << 20, LARGEST_CHUNK = 256 << 20, LOOKAHEAD = 4 << 20 };
 
 void *pool_free_lists[POOL_LARGEST / POOL_GRAIN + 1];
 
 static char *unused;
+static size_t faulted_bytes; /* what `unused_bytes` will be when the pages asked for are used up */
 static size_t unused_bytes, chunk_bytes = HUGE_PAGE;
 
 /* The first chunk is small and keeps small pages, so that a small run does not wait for a huge page to be cleared. */
@@ -19,6 +22,7 @@ static void add_chunk(size_t least_bytes)
     unused = memory_reserve(unused_bytes, HUGE_PAGE, "the runtime");
     if (!is_first)
         madvise(unused, unused_bytes, MADV_HUGEPAGE);
+    faulted_bytes = unused_bytes;
     memory_show_to_leak_checker(unused, unused_bytes);
 }
 
@@ -32,6 +36,11 @@ void *pool_carve(size_t bytes)
     unused_bytes -= padding;
     if (bytes > unused_bytes)
         add_chunk(bytes);
+    if (UNLIKELY(unused_bytes - bytes < faulted_bytes + LOOKAHEAD) && faulted_bytes) {
+        size_t more = LESSER(round_up(faulted_bytes + LOOKAHEAD - (unused_bytes - bytes), HUGE_PAGE), faulted_bytes);
+        prefault(unused + unused_bytes - faulted_bytes, more, 0, 1);
+        faulted_bytes -= more;
+    }
     void *block = unused;
     unused += bytes;
     unused_bytes -= bytes;

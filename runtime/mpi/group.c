@@ -62,13 +62,61 @@ int group_position(struct group *group, int id)
     return found ? (int)(found - group->ids) : MPI_UNDEFINED;
 }
 
+static bool are_identical(const struct group *a, const struct group *b)
+{
+    if (a == b || !a || !b || a->size != b->size || a->hash != b->hash)
+        return a == b;
+    return a->ids ? b->ids && memcmp(a->ids, b->ids, a->size * sizeof(int)) == 0
+                  : !b->ids && a->first == b->first && a->stride == b->stride;
+}
+
+static struct memory {
+    struct derivation derivation;
+    struct group *result;
+} memories[16];
+
+struct group *group_recall(struct derivation wanted)
+{
+    for (const struct memory *memory = memories; memory < memories + COUNT_OF(memories) && memory->result; memory++) {
+        const struct derivation *known = &memory->derivation;
+        if (known->operation == wanted.operation && known->count == wanted.count &&
+            are_identical(known->source, wanted.source) && are_identical(known->other, wanted.other) &&
+            (!wanted.count || memcmp(known->numbers, wanted.numbers, wanted.count * sizeof(int)) == 0))
+            return group_retain(memory->result);
+    }
+    return NULL;
+}
+
+struct group *group_remember(struct derivation derivation, struct group *result)
+{
+    static unsigned next;
+    struct memory *memory = &memories[next++ % COUNT_OF(memories)], old = *memory;
+    derivation.numbers = memory_duplicate(derivation.numbers, derivation.count * sizeof(int));
+    *memory = (struct memory){derivation, group_retain(result)};
+    group_retain(derivation.source);
+    if (derivation.other)
+        group_retain(derivation.other);
+    group_release(old.derivation.source);
+    group_release(old.derivation.other);
+    group_release(old.result);
+    free((void *)old.derivation.numbers);
+    return result;
+}
+
 bool group_includes(struct group *whole, struct group *part)
 {
+    enum { INCLUSION = -1 }; /* apart from the callers' operations */
+    struct derivation question = {INCLUSION, whole, .other = part};
+    struct group *known = whole == part ? group_retain(part) : group_recall(question);
     /* Between the ends of a range with a stride of 1 nothing is missing. */
     int step = !whole->ids && !part->ids && whole->stride == 1 ? GREATER(part->size - 1, 1) : 1;
-    for (int i = 0; whole != part && i < part->size; i += step)
+    for (int i = 0; !known && i < part->size; i += step)
         if (group_position(whole, group_id(part, i)) == MPI_UNDEFINED)
             return false;
+    if (known)
+        group_release(known);
+    else
+        group_remember(question, part);
     return true;
 }
 
@@ -76,8 +124,5 @@ int group_compare(struct group *a, struct group *b)
 {
     if (a->size != b->size)
         return MPI_UNEQUAL;
-    if (a->ids ? a == b || (b->ids && memcmp(a->ids, b->ids, a->size * sizeof(int)) == 0)
-               : !b->ids && a->first == b->first && a->stride == b->stride)
-        return MPI_IDENT;
-    return group_includes(a, b) ? MPI_SIMILAR : MPI_UNEQUAL;
+    return are_identical(a, b) ? MPI_IDENT : group_includes(a, b) ? MPI_SIMILAR : MPI_UNEQUAL;
 }

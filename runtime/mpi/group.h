@@ -33,3 +33,19 @@ int group_position(struct group *group, int id);
 /* MPI_IDENT, MPI_SIMILAR or MPI_UNEQUAL. */
 int group_compare(struct group *a, struct group *b);
 bool group_includes(struct group *whole, struct group *part);
+
+/*
+ * Ranks mostly derive the same groups, one after another, and each derivation takes time that grows with the group. So
+ * the last few are kept. `other` may be null.
+ */
+struct derivation {
+    int operation;
+    struct group *source, *other;
+    const int *numbers;
+    size_t count;
+};
+
+/* Returns a new reference, or null. */
+struct group *group_recall(struct derivation derivation);
+/* Returns `result`. */
+struct group *group_remember(struct derivation derivation, struct group *result);

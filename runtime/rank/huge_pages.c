@@ -1,6 +1,8 @@
 #include "rank/huge_pages.h"
 
 #include "base/memory.h"
+#include "base/prefault.h"
+#include "rank/thread.h"
 
 #include <malloc.h>
 #include <sys/mman.h>
@@ -23,6 +25,8 @@ void huge_pages_init(int rank_count)
 {
     if (rank_count < FEWEST_RANKS)
         return;
+    if (prefault_start())
+        thread_start_own(prefault_serve);
     advised_end = round_up((uintptr_t)sbrk(0), memory_page_size());
     limit = advised_end + LESSER((size_t)rank_count * BYTES_FOR_A_RANK, (size_t)MOST_BYTES);
     mallopt(M_MMAP_THRESHOLD, MMAP_THRESHOLD);
@@ -36,6 +40,10 @@ void huge_pages_follow_heap(void)
     if (end <= advised_end)
         return;
     madvise((void *)advised_end, LESSER(end, limit) - advised_end, MADV_HUGEPAGE);
+    static bool has_grown; /* most heaps never use up their first growth */
+    if (has_grown)
+        prefault((void *)advised_end, LESSER(end, limit) - advised_end, 0, 1);
+    has_grown = true;
     advised_end = round_up(end, memory_page_size());
     if (end >= limit) {
         limit = 0;

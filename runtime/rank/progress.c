@@ -2,9 +2,8 @@
 
 #include "rank/output.h"
 #include "rank/real.h"
+#include "rank/thread.h"
 
-#include <pthread.h>
-#include <signal.h>
 #include <unistd.h>
 
 enum { QUIET_SECONDS = 2, PERIOD_MICROSECONDS = 500000 };
@@ -25,13 +24,7 @@ void progress_start(void)
     if (!isatty(STDERR_FILENO) || !output_files[STREAM_OUTPUT])
         return;
     started = real_nanoseconds(CLOCK_MONOTONIC);
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    pthread_t thread;
-    if (REAL(pthread_create)(&thread, NULL, tick, NULL) == 0)
-        pthread_detach(thread);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    thread_start_own(tick);
 }
 
 void progress_show(void)

@@ -1,6 +1,7 @@
 #include "rank/stack.h"
 
 #include "base/options.h"
+#include "base/prefault.h"
 
 #include <sys/mman.h>
 #include <valgrind/memcheck.h>
@@ -18,6 +19,7 @@ enum {
     /* Each of these takes two of the 65,530 mappings that Linux allows by default. */
     MOST_PROTECTED_GUARDS = 24000,
     CANARY_WORDS = 32,
+    PREFAULT_BATCH = 256,
 };
 /* Stacks that lie far apart need a page table each, so they shrink as their number grows. */
 static const size_t TOTAL_BYTES = (size_t)128 << 30;
@@ -79,8 +81,12 @@ struct stack stack_take(void)
         return returned.items[--returned.count];
     if (!unused_count)
         stacks_reserve(taken_count / 2 + 1);
+    size_t stride = guard_bytes + stack_bytes, page = memory_page_size();
+    if (taken_count % PREFAULT_BATCH == 0 && taken_count && unused_count > PREFAULT_BATCH)
+        prefault(unused + (PREFAULT_BATCH + 1) * stride - page, page, stride,
+                 LESSER(unused_count - PREFAULT_BATCH, PREFAULT_BATCH));
     char *guard = unused;
-    unused += guard_bytes + stack_bytes;
+    unused += stride;
     unused_count--;
     taken_count++;
     VALGRIND_STACK_REGISTER(guard + guard_bytes, unused - 1);

@@ -267,3 +267,14 @@ EXPORT int pthread_create(pthread_t *restrict newthread, const pthread_attr_t *r
     pthread_mutex_unlock(&rank->threads->lock);
     return error;
 }
+
+void thread_start_own(void *(*function)(void *))
+{
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    pthread_t thread;
+    if (REAL(pthread_create)(&thread, NULL, function, NULL) == 0)
+        pthread_detach(thread);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+}

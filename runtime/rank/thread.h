@@ -19,3 +19,6 @@ void thread_block_main_task(void);
 /* Around the time in which other ranks run: a thread must not see their globals in a module that is swapped. */
 void threads_pause(struct rank *rank);
 void threads_resume(struct rank *rank);
+
+/* For the runtime's own threads, which belong to no rank and take no signal. */
+void thread_start_own(void *(*function)(void *));

@@ -139,6 +139,8 @@ TEST_F(Process, FailuresNameTheRankAndLoseNoOutput)
         {"deadlock", 3, "rank 2 waits in MPI_Recv for a message from rank 1 (tag 4)"},
         {"overflow", 139, "rank 1 overflowed its stack of 8192 KiB"},
     };
+    EXPECT_TRUE(failsWith(run("ASAN_OPTIONS=handle_segv=0 smpirun -np 40000 ./process failure overflow"), 139,
+                          "its stack of 2048 KiB; raise it with --cfg=contexts/stack-size:8192"));
     for (const auto &[how, status, message] : failures) {
         const Result result = run(std::string("ASAN_OPTIONS=handle_segv=0 smpirun -np 3 ./process failure ") + how);
         EXPECT_TRUE(failsWith(result, status, message));
