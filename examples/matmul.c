@@ -16,15 +16,13 @@ int main(int argc, char **argv)
     const int side = sides[0];
     const long n = argc == 2 ? strtol(argv[1], NULL, 10) / side : 0;
     if (n < 1 || sides[1] != side)
-        MPI_Abort(MPI_COMM_WORLD, 2);
+        return MPI_Abort(MPI_COMM_WORLD, 2);
     MPI_Comm_split(MPI_COMM_WORLD, rank / side, rank, &row);
     MPI_Comm_split(MPI_COMM_WORLD, rank % side, rank, &column);
 
     double *a = malloc(n * DEPTH * sizeof *a);
     double *b = malloc(DEPTH * n * sizeof *b);
     double *c = calloc(n * n, sizeof *c);
-    if (!a || !b || !c)
-        MPI_Abort(MPI_COMM_WORLD, 1);
 
     double start = MPI_Wtime();
     for (int step = 0; step < side; step++) {

@@ -118,7 +118,7 @@ static void *reallocate(const char *tag, const void *caller, void *old, size_t b
     bool was_folded = folding_owns(old);
     discount(old, was_folded);
     if (!was_folded && (!bytes || is_ordinary(tag, bytes)))
-        return realloc(old, bytes);
+        return realloc(old, bytes); // NOLINT(clang-analyzer-optin.portability.UnixAPI): 0 is the program's choice
     struct site *site = site_find(tag, caller);
     if (was_folded)
         return finish(site, folding_resize(old, bytes), bytes, true);
