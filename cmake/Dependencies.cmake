@@ -14,6 +14,11 @@ if(NOT GFORTRAN)
     message(WARNING "gfortran was not found, so Fortran programs will have mpif.h but no module mpi. ${hint}.")
 endif()
 
+find_path(ARCHIVE_INCLUDE_DIR archive_entry.h)
+if(NOT ARCHIVE_INCLUDE_DIR)
+    message(FATAL_ERROR "libarchive was not found. ${hint}.")
+endif()
+
 # Valgrind must be told of the ranks' stacks.
 find_path(VALGRIND_INCLUDE_DIR valgrind/memcheck.h)
 if(NOT VALGRIND_INCLUDE_DIR)

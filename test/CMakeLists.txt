@@ -19,7 +19,7 @@ set_target_properties(unit_tests PROPERTIES INTERPROCEDURAL_OPTIMIZATION ${RANKF
 add_executable(product_tests model/timing_test.cpp mpi/mpi_test.cpp rank/folding_test.cpp rank/languages_test.cpp rank/rank_test.cpp
                              tools/build_systems_test.cpp tools/debugging_test.cpp tools/tools_test.cpp)
 target_link_libraries(product_tests PRIVATE test_support)
-add_dependencies(product_tests smpicc smpirun describe)
+add_dependencies(product_tests smpicc smpirun describe replay)
 
 foreach(tests unit_tests product_tests)
     set_target_properties(${tests} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "api/call.h"
+#include "api/signature.h"
 #include "mpi/op.h"
 
 #include <inttypes.h>

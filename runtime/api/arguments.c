@@ -43,9 +43,7 @@ bool arg_other_comm(struct call *call, MPI_Comm handle, struct comm **comm)
     if (!CHECK(call, !is_predefined || running_process()->state == WORLD_ACTIVE, MPI_ERR_COMM,
                "a predefined communicator needs MPI_Init"))
         return false;
-    *comm = handle == MPI_COMM_WORLD  ? process_world()
-            : handle == MPI_COMM_SELF ? process_self()
-                                      : handle_object(handle, HANDLE_COMM);
+    *comm = process_find_comm(handle);
     if (!*comm || (*comm)->is_freed)
         return refuse_handle(call, HANDLE_COMM, handle);
     note_subject(call, &(*comm)->object);

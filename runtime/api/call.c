@@ -1,7 +1,12 @@
 #include "api/call.h"
 
+#include "api/signature.h"
+
 #include <stdarg.h>
 #include <stdio.h>
+
+const struct observer *observer;
+THREAD_LOCAL bool call_is_forwarded;
 
 static char cause[512]; /* of the latest failure */
 
@@ -16,6 +21,8 @@ void call_enter_unusually(struct call *call, enum call_scope scope)
         rank = running_rank;
     }
     const struct process *process = rank->process;
+    if (process->place && scope != CALL_ANYTIME && process->state != WORLD_ACTIVE && !process->session_count)
+        fatal_at(*process->place, "the action comes before 'init' or after 'finalize'");
     if (process->state == WORLD_SAMPLING)
         fatal(STATUS_MPI_ERROR, "%s: rank %d: %s was called in the body of a sampled loop, or after a break out of it",
               sampling_place(), rank->id, call->name);
@@ -72,6 +79,8 @@ void call_raise(struct call *call, int error)
     if (errhandler->function) {
         errhandler->function((void *)&call->subject_handle, &error);
     } else if (errhandler->handle != MPI_ERRORS_RETURN) {
+        if (running_process()->place)
+            fatal_at(*running_process()->place, "rank %d: %s", running_rank->id, cause);
         if (error_class_name(error))
             fatal(STATUS_MPI_ERROR, "rank %d: %s: %s (%s)", running_rank->id, call->name, cause,
                   error_class_name(error));

@@ -90,6 +90,8 @@ static int finish(struct call *call, struct list_of_requests *list, int index, e
             status->MPI_ERROR = MPI_SUCCESS;
         return MPI_SUCCESS;
     }
+    if (UNLIKELY(observer))
+        observer->completion(request);
     int error = request->class->query ? request->class->query(request, status ? status : &(MPI_Status){0})
                                       : request->outcome.error;
     if (UNLIKELY(error))

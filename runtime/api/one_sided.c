@@ -1,6 +1,8 @@
 /* Puts, gets and accumulations. */
 #include "api/window.h"
 
+#include "rank/fold/marks.h"
+
 #include <string.h>
 
 struct given_buffer {
@@ -174,8 +176,8 @@ int api_compare_and_swap(struct call *call, const void *origin_addr, const void 
         !arg_buffer(call, compare_addr, 1, datatype, &expected) ||
         !arg_buffer(call, result_addr, 1, datatype, &result) || !begin(call, &target))
         return call->error;
-    struct buffer found = buffer_pack(target.data);
-    bool is_equal = memcmp(found.address, expected.address, found.count) == 0;
+    struct buffer found = buffer_pack(is_hollow(expected.address) ? expected : target.data);
+    bool is_equal = !is_hollow(expected.address) && memcmp(found.address, expected.address, found.count) == 0;
     if (is_equal)
         buffer_copy(target.data, origin);
     buffer_copy(result, found);

@@ -68,7 +68,7 @@ static struct context *start_children(struct call *call, const struct comm *pare
     int first = rank_count();
     for (int i = 0; i < given.count; i++)
         ranks_create(given.sizes[i], &commands[i]);
-    struct job *job = job_create(rank_count() - first);
+    struct job *job = job_create(first, rank_count() - first);
 
     job->parent = context_create(parents->local.group, job->world->groups[0]);
     return job->parent;

@@ -108,6 +108,15 @@ static const struct option table[] = {
     {"smpi/cpu-threshold", &options.cpu_threshold, KIND_SIGNED, "1e-6",
      .help = "Shorter bursts add up until they reach this; negative drops every burst"},
 
+    {"tracing", &options.is_tracing, KIND_FLAG, "no", .help = "Record a trace (`-trace-ti`)"},
+    {"tracing/filename", &options.trace_path, KIND_TEXT,
+     .help = "Its list of files (`-trace-file`); by default smpi_simgrid.txt"},
+    {"tracing/smpi/format", &options.trace_format, KIND_CHOICE, "TI", "Its format", .choices = "TI"},
+    {"tracing/smpi/format/ti-one-file", &options.trace_in_one_file, KIND_FLAG, "no",
+     .help = "Put all ranks in one file"},
+    {"smpi/replay-dialect", &options.trace_dialect, KIND_CHOICE, "auto", "How to read a trace",
+     .choices = "auto current 2014"},
+
     {"smpi/shared-malloc", &options.folding, KIND_CHOICE, "global", "How memory is folded when that is asked for",
      .choices = "global local no"},
     {"smpi/shared-malloc-blocksize", &options.fold_block_bytes, KIND_INTEGER, "1048576",
@@ -136,7 +145,8 @@ static const char ignored[] =
     "network/maxmin-selective-update cpu/maxmin-selective-update maxmin/precision precision/work-amount path "
     "smpi/privatization smpi/tmpdir smpi/keep-temps smpi/buffering smpi/pedantic smpi/list-leaks "
     "smpi/iprobe-cpu-usage smpi/IB-penalty-factors smpi/trace-call-location smpi/trace-call-use-absolute-path "
-    "smpi/shared-malloc-hugepage debug/stacktrace debug/verbose-exit";
+    "smpi/shared-malloc-hugepage tracing/smpi tracing/smpi/computing tracing/smpi/sleeping debug/stacktrace "
+    "debug/verbose-exit";
 
 static const char no[] = "no off false 0", yes[] = "yes on true 1";
 
@@ -144,7 +154,7 @@ static const char no[] = "no off false 0", yes[] = "yes on true 1";
 static const struct {
     const char *prefix, *harmless;
 } unsupported[] = {
-    {"tracing", no},
+    {"tracing/", no},
     {"plugin", ""},
     {"network/solver", "maxmin"},
     {"cpu/solver", "maxmin"},

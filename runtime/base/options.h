@@ -41,6 +41,8 @@ enum launch_word {
     LAUNCH_VARIABLE = 'v',
     LAUNCH_PATH = 'p',
     LAUNCH_ARGUMENT = 'a',
+    LAUNCH_TRACE = 't',
+    LAUNCH_START = 's',
     LAUNCH_RANKS = 'r'
 };
 
@@ -48,7 +50,7 @@ struct options {
     int64_t ranks;
     char *platform_path, *hostfile_path, *hosts, *directory;
     int64_t ranks_per_host;
-    word_list launch; /* empty unless there are several programs */
+    word_list launch; /* empty for a run of one program */
     bool show_map, show_timing, tag_output;
 
     int network_model;
@@ -66,6 +68,10 @@ struct options {
 
     bool measure_compute;
     double host_speed, cpu_threshold;
+
+    bool is_tracing, trace_in_one_file;
+    char *trace_path;
+    int trace_format, trace_dialect;
 
     int folding;
     int64_t fold_block_bytes, fold_threshold;

@@ -94,10 +94,7 @@ MPI_Aint *fortran_widen(struct scratch *scratch, const int *numbers, int count)
 
 static const struct comm *find_comm(int number)
 {
-    MPI_Comm handle = handle_from_int(number);
-    return handle == MPI_COMM_WORLD  ? process_world()
-           : handle == MPI_COMM_SELF ? process_self()
-                                     : handle_object(handle, HANDLE_COMM);
+    return process_find_comm(handle_from_int(number));
 }
 
 int fortran_peer_count(int comm)

@@ -92,7 +92,7 @@ int buffer_copy(struct buffer to, struct buffer from)
     int64_t room = buffer_bytes(to), offered = buffer_bytes(from), bytes = LESSER(room, offered);
     if (to.address == from.address && to.type == from.type && to.rank == from.rank)
         bytes = 0; /* in place */
-    if (marks_exist() && bytes > 0 && copy_around_folds(to, from, bytes))
+    if (marks_exist() && bytes > 0 && (is_hollow(to.address) || copy_around_folds(to, from, bytes)))
         bytes = 0;
     if (bytes > 0 && to.type->is_dense && from.type->is_dense)
         memmove(first_byte(to), first_byte(from), bytes);
@@ -104,6 +104,8 @@ int buffer_copy(struct buffer to, struct buffer from)
 struct buffer buffer_allocate_like(struct buffer model)
 {
     int64_t start;
+    if (marks_exist() && is_hollow(model.address))
+        return (struct buffer){model.address, model.count, model.type, NULL};
     size_t bytes = span_of(model, &start);
     char *block = bytes < SMALLEST_MAPPED ? pool_allocate(bytes) : memory_reserve(bytes, 1, "a copy of a message");
     return (struct buffer){address_add(block, -start), model.count, model.type, NULL};
@@ -111,7 +113,7 @@ struct buffer buffer_allocate_like(struct buffer model)
 
 struct buffer buffer_pack(struct buffer data)
 {
-    struct buffer packed = buffer_allocate_like(buffer_of_bytes(NULL, buffer_bytes(data)));
+    struct buffer packed = buffer_allocate_like(buffer_of_bytes(data.address, buffer_bytes(data)));
     buffer_copy(packed, data);
     return packed;
 }
@@ -119,6 +121,8 @@ struct buffer buffer_pack(struct buffer data)
 void buffer_free(struct buffer buffer)
 {
     int64_t start;
+    if (marks_exist() && is_hollow(buffer.address))
+        return;
     size_t bytes = span_of(buffer, &start);
     char *block = address_add(buffer.address, start);
     if (marks_exist())

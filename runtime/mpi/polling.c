@@ -10,8 +10,6 @@
 static const double LONGEST_NAP = 1e-3;
 /* A nap is this part of the time spent polling so far, which bounds the error of a loop that gives up by itself. */
 static const double NAP_FRACTION = 1.0 / 256;
-/* More time than this between two polls is real work, not the loop's own overhead. */
-static const double LONGEST_GAP = 2e-6;
 enum { FREE_SPINS = 64, POLLS_AFTER_FAILURE = 100000 };
 
 struct polling {
@@ -84,7 +82,7 @@ static void nap(struct polling *polling, double cost)
 
 static void begin_poll(struct polling *polling)
 {
-    if (polling->process->call_count > polling->last_call + 1 || engine_now > polling->last_end + LONGEST_GAP)
+    if (polling->process->call_count > polling->last_call + 1 || engine_now > polling->last_end + POLL_LONGEST_GAP)
         polling->streak_start = engine_now;
 }
 
@@ -123,7 +121,7 @@ void process_yield_if_spinning(void)
 {
     struct polling *polling = own_polling();
     polling->spins =
-        engine_now <= polling->last_end + (options.measure_compute ? LONGEST_GAP : 0) ? polling->spins + 1 : 0;
+        engine_now <= polling->last_end + (options.measure_compute ? POLL_LONGEST_GAP : 0) ? polling->spins + 1 : 0;
     if (polling->spins > FREE_SPINS)
         nap(polling, options.test_seconds);
     else

@@ -2,9 +2,8 @@
 
 #include "base/pool.h"
 
-struct job *job_create(int count)
+struct job *job_create(int first, int count)
 {
-    int first = rank_count() - count;
     struct job *job = NEW(struct job);
     struct group *group = group_range(first, 1, count);
     job->world = context_create(group, NULL);
@@ -54,6 +53,13 @@ struct comm *process_self(void)
         group_release(group);
     }
     return extras->self;
+}
+
+struct comm *process_find_comm(MPI_Comm handle)
+{
+    return handle == MPI_COMM_WORLD  ? process_world()
+           : handle == MPI_COMM_SELF ? process_self()
+                                     : handle_object(handle, HANDLE_COMM);
 }
 
 struct process_extras *process_extras(void)

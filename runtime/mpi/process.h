@@ -25,6 +25,8 @@ struct process {
     enum world_state state;
     int session_count;
     int application; /* MPI_APPNUM */
+    double notified_date;
+    const struct place *place; /* in the trace that it replays, or null */
     struct job *job;
     struct polling *polling;
     struct process_extras *extras;
@@ -52,14 +54,15 @@ static inline struct process *running_process(void)
     return running_rank->process;
 }
 
-/* Makes a job of the last `count` ranks created. */
-struct job *job_create(int count);
+struct job *job_create(int first, int count);
 /* Returns when every rank of the job has called it. It takes no time of its own. */
 void job_assemble(struct job *job);
 
 /* For the running rank; each is made when first asked for. */
 struct comm *process_world(void);
 struct comm *process_self(void);
+/* Null if the handle is neither predefined nor live. */
+struct comm *process_find_comm(MPI_Comm handle);
 struct process_extras *process_extras(void);
 struct errhandler *initial_errhandler(void);
 
@@ -67,12 +70,16 @@ void process_wake_listener(struct process *process);
 
 static inline void process_notify(struct process *process)
 {
+    process->notified_date = engine_now;
     if (UNLIKELY(process->listener))
         process_wake_listener(process);
 }
 
 /* Blocks until the next process_notify(), which may be about something else. */
 void process_listen(void);
+/* More time than this between two polls is real work, not the loop's own overhead. */
+#define POLL_LONGEST_GAP 2e-6
+
 /* Calls `check` as a test or probe does, charging for the attempt. */
 bool process_poll(enum poll_kind kind, bool (*check)(void *context), void *context);
 /* For calls that cost nothing, but in which a program may spin until another rank changes its memory. */

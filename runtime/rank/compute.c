@@ -81,6 +81,7 @@ void rank_owe_burst(struct rank *rank, double seconds)
 
 void rank_owe_flops(struct rank *rank, double flops)
 {
+    rank->spent_flops += flops;
     if (cores_are_contended(rank->host))
         rank->owed_flops += flops;
     else
@@ -122,7 +123,7 @@ double rank_read_clock(struct rank *rank)
     double date = rank_date(rank);
     rank->clock_readings++;
     if (rank->is_timed)
-        rank->owed_seconds += options.wtime_seconds;
+        rank_owe_seconds(rank, options.wtime_seconds);
     else
         rank->untimed_seconds += options.wtime_seconds;
     return date;

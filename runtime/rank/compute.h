@@ -32,7 +32,7 @@ static inline void program_suspend(struct rank *rank)
 static inline void program_resume(struct rank *rank)
 {
     rank->in_runtime = false;
-    if (options.measure_compute)
+    if (rank->is_measured)
         burst_begin(rank);
 }
 
@@ -40,6 +40,12 @@ static inline void rank_settle(struct rank *rank)
 {
     if (rank->owed_seconds > 0 || rank->owed_flops > 0)
         rank_pay(rank);
+}
+
+static inline void rank_owe_seconds(struct rank *rank, double seconds)
+{
+    rank->owed_seconds += seconds;
+    rank->spent_seconds += seconds;
 }
 
 void rank_owe_flops(struct rank *rank, double flops);

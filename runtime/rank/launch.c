@@ -8,13 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-struct part {
-    int64_t ranks;
-    const char *hosts, *directory, *path;
-    VECTOR(char *) environment, arguments;
-};
-
-static void launch_part(struct part *part, struct command *command)
+static void start_part(struct launch_part *part, struct command *command)
 {
     const char *problem;
     command->directory = part->directory;
@@ -32,17 +26,13 @@ static void launch_part(struct part *part, struct command *command)
     placement_choose(NULL);
 }
 
-void launch_ranks(int count, const struct command *first)
+launch_parts *launch_read(void)
 {
-    if (options.directory && chdir(options.directory) != 0)
-        fatal(STATUS_BAD_INPUT, "cannot enter the directory '%s': %s", options.directory, strerror(errno));
-    if (!options.launch.count)
-        ranks_create(count, first);
-    struct part part = {0};
-    int application = 0;
-    VECTOR_EACH (word, &options.launch) {
-        char *value = *word + 1;
-        switch ((enum launch_word)(*word)[0]) {
+    static launch_parts parts;
+    struct launch_part part = {0};
+    for (size_t i = parts.count ? options.launch.count : 0; i < options.launch.count; i++) {
+        char *value = options.launch.items[i] + 1;
+        switch ((enum launch_word)value[-1]) {
         case LAUNCH_HOSTS:
             part.hosts = value;
             break;
@@ -58,14 +48,35 @@ void launch_ranks(int count, const struct command *first)
         case LAUNCH_ARGUMENT:
             VECTOR_PUSH(&part.arguments, value);
             break;
+        case LAUNCH_TRACE:
+            part.trace = value;
+            break;
+        case LAUNCH_START:
+            if (!quantity_parse(value, UNIT_SECONDS, &part.start_date))
+                fatal(STATUS_BAD_INPUT, "bad value '%s' for -start: expected %s", value, quantity_hint(UNIT_SECONDS));
+            break;
         case LAUNCH_RANKS:
             text_to_integer(value, &part.ranks);
-            struct command *command = memory_duplicate(first, sizeof *first);
-            command->application = application++;
-            launch_part(&part, command);
-            part = (struct part){0};
+            VECTOR_PUSH(&parts, part);
+            part = (struct launch_part){0};
             break;
         }
+    }
+    return &parts;
+}
+
+void launch_ranks(int count, const struct command *first)
+{
+    if (options.directory && chdir(options.directory) != 0)
+        fatal(STATUS_BAD_INPUT, "cannot enter the directory '%s': %s", options.directory, strerror(errno));
+    launch_parts *parts = launch_read();
+    if (!parts->count)
+        ranks_create(count, first);
+    VECTOR_EACH (part, parts) {
+        struct command *command = memory_duplicate(first, sizeof *first);
+        command->application = (int)(part - parts->items);
+        command->is_replay = part->trace;
+        start_part(part, command);
     }
 }
 

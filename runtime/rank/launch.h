@@ -3,6 +3,17 @@
 
 #include "rank/rank.h"
 
+struct launch_part {
+    int64_t ranks; /* 0 for a trace that has yet to tell */
+    const char *hosts, *directory, *path, *trace;
+    double start_date;
+    word_list environment, arguments;
+};
+
+typedef VECTOR(struct launch_part) launch_parts;
+
+/* Empty for a run of one program. */
+launch_parts *launch_read(void);
 /* Creates `count` ranks in all. `first` is what the process itself was started as. */
 void launch_ranks(int count, const struct command *first);
 

@@ -165,6 +165,7 @@ static int sleep_for(double seconds)
         rank->burst_start += real_nanoseconds(CLOCK_MONOTONIC) - GREATER(real_start, rank->burst_start);
     program_suspend(rank);
     rank_settle(rank);
+    rank->spent_seconds += fmax(seconds, 0);
     task_sleep(seconds);
     program_resume(rank);
     return 0;
@@ -242,7 +243,7 @@ EXPORT int sched_yield(void)
 static void account_for_wait(bool timed_out, double seconds)
 {
     if (timed_out && seconds > 0 && can_pass_time()) {
-        running_rank->owed_seconds += seconds;
+        rank_owe_seconds(running_rank, seconds);
         program_resume(running_rank);
     }
 }

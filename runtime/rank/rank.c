@@ -88,6 +88,7 @@ static void rank_main(struct task *task)
         fatal(STATUS_FAILURE, "rank %d cannot enter the directory '%s'", task->rank->id, command->directory);
     for (char **setting = command->environment; setting && *setting; setting++)
         putenv(*setting);
+    task->rank->is_measured = options.measure_compute && !command->is_replay;
     program_resume(task->rank);
     loader_construct_program(command->argument_count, arguments);
     rank_exit(command->main(command->argument_count, arguments, environ), true);

@@ -15,7 +15,8 @@ struct command {
     char **arguments;
     const char *directory; /* null for that of the run */
     char **environment;    /* settings to add, up to a null; may be null */
-    int application;       /* its place among the programs of its job */
+    bool is_replay;
+    int application; /* its place among the programs of its job */
 };
 
 struct rank {
@@ -29,11 +30,12 @@ struct rank {
 
     /* See compute.h. */
     double owed_seconds, owed_flops, burst_seconds;
+    double spent_seconds, spent_flops; /* owed since a trace last took them */
     int64_t burst_start;
     double *diversion;     /* if set, bursts are added here and not charged */
     struct region *region; /* the outermost OpenMP region that it is in */
     uint64_t region_count;
-    bool in_runtime, is_timed;
+    bool in_runtime, is_timed, is_measured;
     double untimed_seconds;
     uint64_t clock_readings;
 

@@ -72,7 +72,7 @@ static void add_copies(struct storage *storage, int count)
     if (!count)
         return;
     /* Small copies are touched all over anyway. Large ones may be mostly unused. */
-    bool is_pooled = stride <= LESSER(memory_page_size(), POOL_LARGEST) && storage->alignment == CACHE_LINE;
+    bool is_pooled = stride <= memory_page_size() && stride <= POOL_LARGEST && storage->alignment == CACHE_LINE;
     char *arena =
         is_pooled
             ? pool_carve(count * stride)

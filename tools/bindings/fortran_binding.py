@@ -2,7 +2,7 @@
 import re
 from typing import NamedTuple, Optional
 
-from table import KINDS, NOTICE, Entry, Parameter, c_type, shape_of
+from table import KINDS, NOTICE, Entry, c_type, shape_of
 
 INTEGER, WIDE, CHOICE, TEXT = "integer(4) :: {}", "integer(8) :: {}", "type(*) :: {}(*)", "character(*) :: {}"
 STATUS = "integer(4) :: {}(*)"
@@ -41,6 +41,7 @@ LENGTHS = {
 # The kinds that are a plainer one in Fortran, which has no large-count forms here.
 SAME_AS = {"count": "int", "unit": "int", "aint": "Aint", "count*": "int*", "unit*": "int*", "aint*": "Aint*",
            "large*": "Count*", "counts": "int[]", "displs": "int[]", "aints": "Aint[count]", "addresses": "Aint[]",
+           "location": "out", "const_location": "in", "address*": "out",
            "partitions": "int[]", "outcome": "Status*", "user_function": "^User_function"}
 CONVERSIONS = {
     "in": by_address(CHOICE),
@@ -82,9 +83,7 @@ class Routine:
     def __init__(self, entry: Entry) -> None:
         self.entry = entry
         self.is_narrow = "narrow" in entry.row.options
-        parameters = [each for each in entry.row.parameters if entry.declaration_of(each.kind)]
-        for extra in entry.form.extra:
-            parameters.append(Parameter("request", "Request*") if "request" in extra else Parameter("info", "Info"))
+        parameters = entry.parameters
         self.arguments = [(each.name, self.convert(each.kind_name)) for each in parameters]
         self.result = entry.row.options.get("returns")
         self.has_error = not self.result and not any(each.kind is KINDS["..."] for each in parameters)

@@ -46,6 +46,10 @@ KINDS = {
     "state": plain("void *{}"),  # for the row's callbacks
     "state*": plain("void *{}"),  # the same, but they may change it
     "detached": plain("void *{}"),  # an address that Fortran has no use for
+    # Kinds that are like those in C, and differ in a trace.
+    "location": plain("void *{}"),
+    "const_location": plain("const void *{}"),
+    "address*": plain("void *{}"),
     "...": Kind("...", "...", None),
     "partitions": Kind("smpi_partition_list {}", "smpi_partition_list {}", "const int *{}", "{}.list"),
     "outcome": plain("MPI_Status *{}"),  # of the blocking form only
@@ -78,8 +82,9 @@ class Shape(NamedTuple):
     """The parts of a kind's name.
 
     The base is a C type, an MPI one without its prefix, `flag` (LOGICAL in Fortran) or `index` (counted from 1 there).
-    Before it, @ marks an object with attributes, % any handle, ^ any callback, and ! a parameter that Fortran lacks.
-    After it, * makes it writable and [N] an array; N names the length, where Fortran needs it to convert.
+    Before it, @ marks an object with attributes, % any handle, ^ any callback, ! a parameter that Fortran lacks,
+    and & a writable handle that is read too.
+    After it, * makes it writable and [N] an array; N names the length, where Fortran or a trace needs it.
     """
 
     mark: str
@@ -89,7 +94,7 @@ class Shape(NamedTuple):
 
 
 def shape_of(name: str) -> Shape:
-    match = re.fullmatch(r"([@%^!]?)([A-Z]\w*|int|char|double|flag|index)(\**)(?:\[(\w*)\])?", name)
+    match = re.fullmatch(r"([@%^!&]?)([A-Z]\w*|int|char|double|flag|index)(\**)(?:\[(\w*)\])?", name)
     if not match:
         raise ValueError(f"unknown kind '{name}'")
     return Shape(match[1], match[2], match[3], match[4])
@@ -131,6 +136,7 @@ FORMS = {
 class Parameter(NamedTuple):
     name: str
     kind_name: str
+    length: str = ""  # of an array that is among KINDS
 
     @property
     def kind(self) -> Kind:
@@ -160,7 +166,9 @@ def read_rows(path: Path) -> Iterator[Row]:
         row = Row(name)
         for word in words:
             if ":" in word:
-                row.parameters.append(Parameter(*word.split(":")))
+                parameter, kind = word.split(":")
+                stem, _, length = kind.rstrip("]").partition("[")
+                row.parameters.append(Parameter(parameter, stem, length) if stem in KINDS else Parameter(parameter, kind))
             else:
                 key, _, value = word.partition("=")
                 row.options[key] = value
@@ -176,6 +184,13 @@ class Entry(NamedTuple):
     def name(self) -> str:
         stem = self.form.prefix + self.row.name.lower() if self.form.prefix else self.row.name
         return f"MPI_{stem}{self.form.suffix}{'_c' if self.is_large else ''}"
+
+    @property
+    def parameters(self) -> list[Parameter]:
+        """Those that this form has, in order."""
+        extra = {"request": Parameter("request", "Request*"), "info": Parameter("info", "Info")}
+        return ([each for each in self.row.parameters if self.declaration_of(each.kind)]
+                + [extra[re.split(r"\W+", declared)[-1]] for declared in self.form.extra])
 
     def declaration_of(self, kind: Kind) -> Optional[str]:
         if kind is KINDS["outcome"] and self.form is not BLOCKING:

@@ -4,7 +4,7 @@
 #include "base/memory.h"
 
 struct part {
-    const char *ranks, *hosts, *directory;
+    const char *ranks, *hosts, *directory, *trace, *start;
     VECTOR(char *) variables; /* NAME=VALUE */
     char **words;             /* the program and its arguments, up to a null */
 };

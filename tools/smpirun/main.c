@@ -17,6 +17,8 @@ enum action {
     SET_RANKS,
     SET_HOSTS,
     SET_DIRECTORY,
+    SET_TRACE,
+    SET_START,
     SET_VARIABLE,
     SET_OWN_VARIABLE,
     EXPORT_VARIABLE,
@@ -58,9 +60,13 @@ static const struct flag {
     {"-no-privatize -keep-temps -quiet -foreground -oversubscribe -allow-run-as-root -genvall -envall -trace-grouped "
      "-trace-resource",
      .action = IGNORE},
+    {"-trace-ti", SET_FIXED, "tracing", "yes", "record a trace"},
+    {"-trace-file", SET_VALUE, "tracing/filename", "FILE", "its name; with .gz or .zst it is compressed"},
+    {"-replay", SET_TRACE, NULL, "FILE", "replay a trace, in place of a program"},
+    {"-start", SET_START, NULL, "TIME", "when that trace's job starts"},
     {"-mca", .action = IGNORE_PAIR},
-    {"-bind-to -tmpdir -trace-file -trace-comment -trace-comment-file", .action = IGNORE_VALUE},
-    {"-trace -trace-ti -replay -bandwidth -latency", .action = REFUSE},
+    {"-bind-to -tmpdir -trace-comment -trace-comment-file", .action = IGNORE_VALUE},
+    {"-trace -bandwidth -latency", .action = REFUSE},
     {"-help-cfg", SHOW_OPTIONS, .help = "list the options for --cfg"},
     {"-help-coll", SHOW_ALGORITHMS, .help = "list the collective algorithms"},
     {"-version -v -git-version", SHOW_VERSION, .help = "print the version"},
@@ -168,6 +174,12 @@ static void apply_value(const struct flag *flag, const char *name, const char *v
     case SET_DIRECTORY:
         part->directory = value;
         break;
+    case SET_TRACE:
+        part->trace = value;
+        break;
+    case SET_START:
+        part->start = value;
+        break;
     case SET_VARIABLE:
         putenv(take_variable(name, value, next, false));
         break;
@@ -234,7 +246,7 @@ static bool take_part(char ***next, struct part *part)
     part->words = *next += is_literal;
     while (**next && (is_literal || !text_equal(**next, ":")))
         ++*next;
-    if (*next == part->words) {
+    if (*next == part->words && !part->trace) {
         print_usage(stderr);
         fatal(STATUS_BAD_INPUT, "no program was given");
     }
@@ -256,10 +268,10 @@ int main(int argc UNUSED, char **argv)
 
     bool is_wrapped = command.count > 0;
     next = parts.items->words;
-    VECTOR_PUSH(&command, is_wrapped ? (char *)path : *next);
-    do
-        VECTOR_PUSH(&command, *++next);
-    while (*next);
+    VECTOR_PUSH(&command, is_wrapped || !*next ? (char *)path : *next);
+    while (*next && *++next)
+        VECTOR_PUSH(&command, *next);
+    VECTOR_PUSH(&command, NULL);
     const char *first = is_wrapped ? command.items[0] : path;
     execvp(first, command.items);
     fatal(STATUS_BAD_INPUT, "cannot run '%s': %s", first, strerror(errno));

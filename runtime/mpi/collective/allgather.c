@@ -152,7 +152,7 @@ static void unpack_blocks(const struct attendee *to, const char *packed, const i
     }
 }
 
-static void move_blocks(const struct attendee *attendees, int count, const struct operands *own UNUSED)
+static void move_blocks(const struct attendee *attendees, int count, const struct operands *own)
 {
     int64_t *starts = NEW_ARRAY(int64_t, count + 1);
     bool are_equal = true;
@@ -160,7 +160,7 @@ static void move_blocks(const struct attendee *attendees, int count, const struc
         starts[i + 1] = starts[i] + buffer_bytes(attendees[i].operands.send.first);
         are_equal &= starts[i + 1] - starts[i] == starts[1];
     }
-    struct buffer packed = buffer_allocate_like(buffer_of_bytes(NULL, starts[count]));
+    struct buffer packed = buffer_allocate_like(buffer_of_bytes(own->send.first.address, starts[count]));
     for (int i = 0; i < count; i++)
         buffer_copy(buffer_slice(packed, starts[i], starts[i + 1] - starts[i]), attendees[i].operands.send.first);
     for (int i = 0; i < count; i++)

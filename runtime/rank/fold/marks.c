@@ -40,10 +40,15 @@ static struct range extract(struct range range)
     return span;
 }
 
+void marks_allow_hollow(void)
+{
+    range_extend(&marks_bounds, (struct range){0, 1});
+}
+
 void marks_add(const void *start, size_t bytes)
 {
     struct range range = {(uintptr_t)start, (uintptr_t)start + bytes};
-    if (!bytes)
+    if (!bytes || is_hollow(start))
         return;
     pthread_mutex_lock(&lock);
     range.start -= find(range.start - 1, range.start) != NULL;
@@ -74,8 +79,8 @@ void marks_remove(const void *start, size_t bytes)
 size_t marks_run(const void *start, size_t limit, bool *is_folded)
 {
     uintptr_t first = (uintptr_t)start, end = first + limit;
-    *is_folded = false;
-    if (is_out_of_bounds(first, limit))
+    *is_folded = is_hollow(start);
+    if (*is_folded || is_out_of_bounds(first, limit))
         return limit;
     pthread_mutex_lock(&lock);
     /* Each search ends lower in the tree than the one before. */

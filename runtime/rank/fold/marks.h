@@ -14,6 +14,15 @@ static inline bool marks_exist(void)
     return UNLIKELY(marks_bounds.end != 0);
 }
 
+/* Addresses around this one are folded and have no memory at all. A replay's buffers are there. */
+#define HOLLOW_MEMORY ((uintptr_t)1 << 63)
+
+static inline bool is_hollow(const void *address)
+{
+    return UNLIKELY((uintptr_t)address >= HOLLOW_MEMORY / 2);
+}
+
+void marks_allow_hollow(void);
 void marks_add(const void *start, size_t bytes);
 void marks_remove(const void *start, size_t bytes);
 /* The length of the run at `start`, up to `limit`, whose bytes are all folded or all not. Takes O(log n) time. */

@@ -3,9 +3,12 @@
 #include "base/text.h"
 #include "model/network.h"
 #include "mpi/collective/collectives.h"
+#include "rank/launch.h"
 #include "rank/loader.h"
 #include "rank/program.h"
 #include "rank/real.h"
+#include "trace/record.h"
+#include "trace/replay.h"
 
 enum { WAITERS_SHOWN = 10 };
 
@@ -23,7 +26,16 @@ static void on_start(int count)
     network_init();
     datatypes_init();
     collectives_init();
-    job_create(count);
+    /* Programs share a world, and each trace has its own. */
+    int first = 0;
+    VECTOR_EACH (part, launch_read())
+        if (part->trace) {
+            job_create(first, (int)part->ranks);
+            first += (int)part->ranks;
+        }
+    if (!first)
+        job_create(0, count);
+    record_start();
 }
 
 static void on_rank_exit(struct rank *rank, int status)
@@ -57,6 +69,11 @@ static const char *describe_wait(const struct process *process)
     return "";
 }
 
+static const char *describe_place(const struct place *place)
+{
+    return place ? text_format("%s:%ld: ", place->file, place->line) : "";
+}
+
 static void on_deadlock(void)
 {
     int waiting = 0, exited = 0, first_exited = 0;
@@ -65,7 +82,8 @@ static void on_deadlock(void)
         if (rank->has_exited && !exited++)
             first_exited = id;
         if (!rank->has_exited && waiting++ < WAITERS_SHOWN)
-            report("  rank %d waits in %s%s", id, rank->process->call_name, describe_wait(rank->process));
+            report("  %srank %d waits in %s%s", describe_place(rank->process->place), id, rank->process->call_name,
+                   describe_wait(rank->process));
     }
     if (waiting > WAITERS_SHOWN)
         report("  and %d more", waiting - WAITERS_SHOWN);
@@ -81,7 +99,8 @@ static int simulate(int argc, char **argv, char **environment UNUSED)
                                .arguments = argv,
                                .main = program_main,
                                .executable = loader_module_at((void *)program_main)};
-    return ranks_run(&command, &hooks, loader_read_options());
+    replay_prepare();
+    return record_finish(ranks_run(&command, &hooks, loader_read_options()));
 }
 
 EXPORT int __libc_start_main(main_function *main, int argc, char **argv, main_function *init, callback fini,
