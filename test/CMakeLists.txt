@@ -17,7 +17,8 @@ set_target_properties(unit_tests PROPERTIES INTERPROCEDURAL_OPTIMIZATION ${RANKF
 
 # Everything else, as users meet it: compile through smpicc, simulate, check.
 add_executable(product_tests model/timing_test.cpp mpi/mpi_test.cpp rank/folding_test.cpp rank/languages_test.cpp rank/rank_test.cpp
-                             tools/build_systems_test.cpp tools/debugging_test.cpp tools/tools_test.cpp)
+                             tools/build_systems_test.cpp tools/debugging_test.cpp tools/tools_test.cpp
+                             trace/trace_test.cpp)
 target_link_libraries(product_tests PRIVATE test_support)
 add_dependencies(product_tests smpicc smpirun describe replay)
 

@@ -23,7 +23,7 @@ static bool arg_target(struct call *call, MPI_Win win, int rank, MPI_Aint displa
 {
     *target = (struct target){.rank = rank};
     if (!arg_window(call, win, &target->window) || !arg_form(call) ||
-        !arg_buffer(call, target, count, type, &target->data))
+        !arg_buffer(call, (void *)HOLLOW_MEMORY, count, type, &target->data))
         return false;
     return rank == MPI_PROC_NULL ||
            (arg_rank(call, rank, target->window->comm->local.size) &&
@@ -31,8 +31,9 @@ static bool arg_target(struct call *call, MPI_Win win, int rank, MPI_Aint displa
                   rank) &&
             CHECK(call, displacement >= 0 || target->window->flavor == MPI_WIN_FLAVOR_DYNAMIC, MPI_ERR_DISP,
                   "the displacement %" PRIdPTR " is negative", displacement) &&
-            CHECK(call, window_locate(target->window, rank, displacement, &target->data), MPI_ERR_RMA_RANGE,
-                  "%" PRId64 " bytes at displacement %" PRIdPTR " are outside the window of rank %d",
+            CHECK(call,
+                  running_rank->command->is_replay || window_locate(target->window, rank, displacement, &target->data),
+                  MPI_ERR_RMA_RANGE, "%" PRId64 " bytes at displacement %" PRIdPTR " are outside the window of rank %d",
                   buffer_bytes(target->data), displacement, rank));
 }
 
@@ -176,8 +177,8 @@ int api_compare_and_swap(struct call *call, const void *origin_addr, const void 
         !arg_buffer(call, compare_addr, 1, datatype, &expected) ||
         !arg_buffer(call, result_addr, 1, datatype, &result) || !begin(call, &target))
         return call->error;
-    struct buffer found = buffer_pack(is_hollow(expected.address) ? expected : target.data);
-    bool is_equal = !is_hollow(expected.address) && memcmp(found.address, expected.address, found.count) == 0;
+    struct buffer found = buffer_pack(target.data);
+    bool is_equal = !is_hollow(found.address) && memcmp(found.address, expected.address, found.count) == 0;
     if (is_equal)
         buffer_copy(target.data, origin);
     buffer_copy(result, found);

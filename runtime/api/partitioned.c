@@ -68,6 +68,7 @@ struct question {
 static bool has_arrived(void *context)
 {
     const struct question *question = context;
+    running_process()->found_date = question->end->arrival_date;
     return partition_has_arrived(question->end, question->partition);
 }
 

@@ -224,6 +224,8 @@ static bool look(void *context)
 {
     struct probe *probe = context;
     probe->found = message_peek(comm_own_mailbox(probe->comm), probe->wanted);
+    if (probe->found)
+        running_process()->found_date = probe->found->date;
     return probe->found;
 }
 

@@ -13,7 +13,7 @@ union argument {
 enum field {
     FIELD_NUMBER = 'n',
     FIELD_BUFFER = 'b',
-    FIELD_LOCATION = 'l', /* an address that other calls name */
+
     FIELD_TEXT = 't',
     FIELD_TYPE = 'y',
     FIELD_OP = 'o',

@@ -211,6 +211,7 @@ int api_win_test(struct call *call, MPI_Win win, int *flag)
     if (!arg_posted_window(call, win, &window) || !ARG_POINTER(call, flag))
         return call->error;
     *flag = process_poll(POLL_TEST, exposure_is_over, window);
+    running_process()->found_date = window->exposure_end.end_date;
     if (*flag)
         window_end_exposure(window);
     return MPI_SUCCESS;

@@ -6,7 +6,8 @@
  * them from the lowest level up, so the work follows the reach of the change and not the number of flows.
  *
  * All flows of a group do their work (amount * penalty) at one pace. The group therefore keeps one clock of work done
- * and a heap of the readings at which its flows end: a change of pace touches no flow.
+ * and a heap of the readings at which its flows end: a change of pace touches no flow. A flow that is alone on all its
+ * resources has only a timer, until another meets it.
  */
 #include "model/sharing.h"
 
@@ -63,7 +64,8 @@ struct flow {
     struct heap_node ending;
     uint32_t hop_count;
     bool released, capped;
-    double work;
+    double work, start_date;
+    struct timer alone; /* set while it shares no resource, and the solver knows nothing of it */
     struct event start, *done;
     struct hop hops[];
 };
@@ -429,7 +431,6 @@ static size_t flow_bytes(uint32_t hop_count)
 
 static void flow_end(struct flow *flow)
 {
-    unpin(flow, 0);
     for (struct hop *hop = flow->hops; hop < flow->hops + flow->hop_count; hop++) {
         struct members *members = &hop->resource->members;
         if (hop->member != --members->count) {
@@ -455,8 +456,24 @@ static void end_due_flows(struct timer *timer)
     do {
         struct heap_node *node = heap_top(&resource->endings).node;
         heap_remove(&resource->endings, node);
+        unpin(CONTAINER_OF(node, struct flow, ending), 0);
         flow_end(CONTAINER_OF(node, struct flow, ending));
     } while (resource->endings.count && ending_date(resource) < engine_now + options.timing_precision);
+}
+
+static void end_alone(struct timer *timer)
+{
+    flow_end(CONTAINER_OF(timer, struct flow, alone));
+}
+
+/* Where flows meet, the others that start in the same instant will too, so they go straight to the solver. */
+static double last_meeting_date = -1;
+
+static void hand_to_solver(struct flow *flow)
+{
+    flow->work -= (engine_now - flow->start_date) * flow->top_level;
+    timer_cancel(&flow->alone);
+    release(flow);
 }
 
 static void flow_begin(struct event *start)
@@ -469,12 +486,23 @@ static void flow_begin(struct event *start)
     }
     for (uint32_t i = 0; i < flow->hop_count; i++) {
         struct hop *hop = &flow->hops[i];
-        hop->member = hop->resource->members.count;
-        members_add(&hop->resource->members, (struct member){flow, hop->weight, i});
+        struct members *members = &hop->resource->members;
+        hop->member = members->count;
+        if (members->count)
+            last_meeting_date = engine_now;
+        if (members->count == 1 && members->items->flow->alone.node.position)
+            hand_to_solver(members->items->flow);
+        members_add(members, (struct member){flow, hop->weight, i});
     }
     live_flows++;
-    release(flow);
-    request_solve();
+    if (last_meeting_date == engine_now) {
+        release(flow);
+        request_solve();
+    } else {
+        flow->start_date = engine_now;
+        flow->alone.fire = end_alone;
+        timer_set(&flow->alone, engine_now + flow->work / flow->top_level);
+    }
 }
 
 void flow_start(const struct path *path, double delay, double amount, struct event *done)

@@ -138,6 +138,7 @@ void message_send(struct request *request, const struct send *send)
 
     struct posting *posting = posting_create(request, &send->mailbox->sends, send->envelope, send->data);
     posting->is_send = true;
+    posting->date = engine_now;
     posting->holds_sender = holds_sender;
     posting->sender = request->owner;
     posting->receiver = send->receiver;

@@ -39,6 +39,7 @@ struct posting {
     struct rank *sender, *receiver;
     struct transit *transit; /* of a send that left at once */
     int64_t timed_bytes;
+    double date;
     enum send_mode mode;
     bool is_send, holds_sender, owns_data;
     struct queue_entry entry;

@@ -55,6 +55,7 @@ static void parcel_arrive(struct event *arrival)
     bool sizes_agree = total == partition_bytes(receiver) * receiver->partitions;
     if (sizes_agree && each)
         take_in(receiver, parcel.partition * each, (parcel.partition + 1) * each);
+    receiver->arrival_date = engine_now;
     process_notify(receiver->request->owner->process);
     if (--sender->outstanding > 0)
         return;
@@ -153,6 +154,7 @@ struct request *partitioned_create(struct comm *comm, bool is_sender, int peer, 
                                 partitions,
                                 first_partition,
                                 NEW_ARRAY(int64_t, partitions),
+                                0,
                                 0};
     datatype_retain(first_partition.type);
     if (peer != MPI_PROC_NULL)

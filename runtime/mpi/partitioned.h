@@ -10,8 +10,9 @@ struct channel_end {
     bool is_sender;
     int partitions;
     struct buffer first_partition;
-    int64_t *progress; /* by partition: whether it is ready, or how many of its bytes have arrived */
-    int outstanding;   /* partitions not yet through in this round */
+    int64_t *progress;   /* by partition: whether it is ready, or how many of its bytes have arrived */
+    int outstanding;     /* partitions not yet through in this round */
+    double arrival_date; /* of the latest parcel */
 };
 
 struct request *partitioned_create(struct comm *comm, bool is_sender, int peer, int tag, int partitions,

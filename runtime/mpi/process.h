@@ -24,8 +24,8 @@ struct process {
     bool is_in_collective;
     enum world_state state;
     int session_count;
-    int application; /* MPI_APPNUM */
-    double notified_date;
+    int application;           /* MPI_APPNUM */
+    double found_date;         /* since when that has been so which the latest poll found */
     const struct place *place; /* in the trace that it replays, or null */
     struct job *job;
     struct polling *polling;
@@ -70,7 +70,7 @@ void process_wake_listener(struct process *process);
 
 static inline void process_notify(struct process *process)
 {
-    process->notified_date = engine_now;
+
     if (UNLIKELY(process->listener))
         process_wake_listener(process);
 }

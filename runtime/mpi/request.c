@@ -46,6 +46,7 @@ void request_end_operation(struct request *request, double receive_cost)
     }
     if (--request->pending > 0)
         return;
+    request->end_date = engine_now;
     if (request->waiter) {
         if (--request->waiter->needed == 0)
             task_wake(request->waiter->task);

@@ -34,6 +34,7 @@ struct request {
     struct list postings; /* its sends and receives that have no match yet */
     struct receive_costs costs;
     struct outcome outcome;
+    double end_date;
 
     /* For a request that is on the heap. */
     MPI_Request handle; /* null if it has none */

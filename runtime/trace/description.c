@@ -1,6 +1,7 @@
 #include "trace/description.h"
 
 #include "base/text.h"
+#include "mpi/meeting.h"
 #include "mpi/topology.h"
 
 #include <string.h>
@@ -69,4 +70,19 @@ int64_t description_length(const struct description *description, const union ar
     for (int64_t i = 0, count = description_length(description, arguments, position - 1); i < count; i++)
         result = (*length == 's' ? result : 0) + array_entry(FIELD_INTS, arguments[position - 1].pointer, i);
     return GREATER(result, 0);
+}
+
+static const char *const known_texts[] = {"mpi://WORLD", "mpi://SELF", "native", "internal", "external32"};
+
+int64_t text_number(const char *text)
+{
+    for (size_t i = 0; i < COUNT_OF(known_texts); i++)
+        if (text_equal(text, known_texts[i]))
+            return (int64_t)i;
+    return (int64_t)(meeting_key_of_text(text) >> 24 | 1 << 24);
+}
+
+const char *text_of_number(int64_t number)
+{
+    return number >= 0 && number < (int64_t)COUNT_OF(known_texts) ? known_texts[number] : NULL;
 }

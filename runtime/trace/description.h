@@ -38,3 +38,8 @@ static inline int64_t array_entry(enum field field, const void *array, int64_t i
 {
     return numbers_at((struct numbers){array, field == FIELD_INTS ? sizeof(int) : sizeof(int64_t)}, index);
 }
+
+/* A trace has numbers only. A text need only differ from others, unless it is one that MPI knows. */
+int64_t text_number(const char *text);
+/* Null unless it is the number of such a text. */
+const char *text_of_number(int64_t number);

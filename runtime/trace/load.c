@@ -4,6 +4,7 @@
 #include "trace/file.h"
 
 #include <ctype.h>
+#include <math.h>
 #include <unistd.h>
 
 enum { FIRST_BUFFER = 256 << 10, LONGEST_LINE = 256 << 20, LONGEST_ACTION = 48, LONGEST_NUMBER = 63, FAST_DIGITS = 15 };
@@ -69,7 +70,7 @@ static void read_lines(struct loader *loader, const char *path, line_reader *rea
 
 static bool is_blank(char letter)
 {
-    return letter == ' ' || letter == '\t' || letter == '\r' || letter == '"';
+    return letter <= '"' && (letter == ' ' || letter == '\t' || letter == '\r' || letter == '"');
 }
 
 static bool ends_line(char letter)
@@ -187,26 +188,22 @@ static enum dialect evidence_in(struct loader *loader, const struct spelling *ac
     return action->role == ROLE_CURRENT || (action->role == ROLE_WAITALL && count) ? DIALECT_CURRENT : DIALECT_UNKNOWN;
 }
 
-static inline void spool_put_code(struct spool *spool, uint64_t code)
+static inline unsigned char *put_code(unsigned char *at, uint64_t code)
 {
-    unsigned char *at = spool_room(spool);
-    for (; code >= 0x80; code >>= 7)
+    for (; UNLIKELY(code >= 0x80); code >>= 7)
         *at++ = (unsigned char)(code | 0x80);
     *at = (unsigned char)code;
-    spool->at = at + 1;
+    return at + 1;
 }
 
-static inline void spool_put_number(struct spool *spool, double number)
+static inline unsigned char *put_number(unsigned char *at, double number)
 {
-    int64_t whole = number > -0x1p53 && number < 0x1p53 ? (int64_t)number : 0;
+    int64_t whole = fabs(number) < 0x1p53 ? (int64_t)number : 0;
+    if (LIKELY((double)whole == number))
+        return put_code(at, ((uint64_t)whole << 1 ^ (uint64_t)(whole >> 63)) << 1);
     uint64_t bits;
-    if (LIKELY((double)whole == number)) {
-        spool_put_code(spool, ((uint64_t)whole << 1 ^ (uint64_t)(whole >> 63)) << 1);
-        return;
-    }
     memcpy(&bits, &number, sizeof bits);
-    spool_put_code(spool, 1);
-    spool_put_code(spool, bits);
+    return put_code(put_code(at, 1), bits);
 }
 
 static void read_comment(struct loader *loader, const char *line)
@@ -224,7 +221,7 @@ static void read_comment(struct loader *loader, const char *line)
 }
 
 /* Returns null for a line of another rank's in a file of one. */
-static struct rank_lines *lines_of(struct loader *loader, double rank)
+static inline __attribute__((always_inline)) struct rank_lines *lines_of(struct loader *loader, double rank)
 {
     if (UNLIKELY(!(rank >= 0 && rank < MOST_RANKS) || rank != (double)(int64_t)rank))
         fatal_at(loader->place, "expected a rank from 0 to %d, not %g", MOST_RANKS - 1, rank);
@@ -257,7 +254,7 @@ static void read_action(struct loader *loader, char *text)
     if (UNLIKELY(!lines))
         return;
     const struct spelling *action = scan_action(loader, &text);
-    for (loader->fields.count = 0; !ends_line(*(text = skip_blanks(text)));) {
+    for (loader->fields.count = 0; !ends_line(*(text = skip_blanks(text + (*text == ' '))));) {
         text = action->role == ROLE_WORDS ? text + word_length(text) : scan_number(loader, text, &number, "a number");
         VECTOR_PUSH(&loader->fields, number);
     }
@@ -267,11 +264,10 @@ static void read_action(struct loader *loader, char *text)
     if (action->role == ROLE_END)
         return;
     long *last_line = &loader->last_lines.items[lines - loader->trace->ranks.items];
-    spool_put_code(&lines->spool, action->number);
-    spool_put_code(&lines->spool, loader->place.line - *last_line);
-    spool_put_code(&lines->spool, loader->fields.count);
-    VECTOR_EACH (field, &loader->fields)
-        spool_put_number(&lines->spool, *field);
+    unsigned char *at = put_code(spool_room(&lines->spool), action->number);
+    lines->spool.at = put_code(put_code(at, loader->place.line - *last_line), loader->fields.count);
+    for (const double *field = loader->fields.items, *end = field + loader->fields.count; field < end; field++)
+        lines->spool.at = put_number(spool_room(&lines->spool), *field);
     *last_line = loader->place.line;
 }
 

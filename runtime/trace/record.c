@@ -1,8 +1,8 @@
 #include "trace/record.h"
 
 #include "base/text.h"
-#include "mpi/meeting.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -135,14 +135,13 @@ static void add_argument(const struct invocation *call, int position)
     union argument argument = call->arguments[position];
     switch (call->description->parameters[position].field) {
     case FIELD_NUMBER:
-    case FIELD_LOCATION:
         line_add(call->recorder, argument.number);
         break;
     case FIELD_BUFFER:
         line_add(call->recorder, argument.pointer <= MPI_BUFFER_AUTOMATIC ? argument.number : 0);
         break;
     case FIELD_TEXT:
-        line_add(call->recorder, (int64_t)(meeting_key_of_text(argument.pointer) >> 24));
+        line_add(call->recorder, text_number(argument.pointer));
         break;
     case FIELD_TYPE:
         line_add(call->recorder, type_number(argument.pointer));
@@ -238,6 +237,7 @@ static void write_completions(struct recorder *recorder)
 
 static void note_completion(const struct request *request)
 {
+    running_process()->found_date = fmax(running_process()->found_date, request->end_date);
     VECTOR_PUSH(&recorders[running_rank->id].completions,
                 (struct completion){handle_to_int(request->handle), request->outcome});
 }
@@ -300,7 +300,7 @@ static void write_success(struct invocation *call)
  * How often a poll fails depends on the platform. So a run of polls, with no real work between them, is written as a
  * wait for what the last one found, and then as the time that the rank took to notice.
  */
-static void write_poll(struct invocation *call, double start, double notified)
+static void write_poll(struct invocation *call, double start)
 {
     const struct treatment *treatment = call->description->treatment;
     struct recorder *recorder = call->recorder;
@@ -319,8 +319,8 @@ static void write_poll(struct invocation *call, double start, double notified)
     if (!has_found)
         return;
     write_success(call);
-    if (continues && engine_now == start)
-        rank->spent_seconds += start - GREATER(recorder->spin_start, notified);
+    if (continues)
+        rank->spent_seconds += fmax(start - fmax(recorder->spin_start, rank->process->found_date), 0);
 }
 
 static int record_call(struct signature *signature, union argument *arguments)
@@ -340,23 +340,23 @@ static int record_call(struct signature *signature, union argument *arguments)
         given[i] = is_held ? (union argument){.pointer = *(void **)arguments[i].pointer} : arguments[i];
     }
     bool is_poll = treatment->kind == TESTS || treatment->kind == POLLS;
-    if (is_poll && is_in_program) {
+    if (is_in_program && (is_poll || signature->is_local)) {
         program_suspend(rank);
-        rank_settle(rank);
+        if (is_poll)
+            rank_settle(rank);
         rank->in_runtime = false; /* with no new burst, so that the call starts now */
     }
-    double start = engine_now, notified = rank->process->notified_date;
+    double start = engine_now;
+    rank->process->found_date = 0;
 
     int error = call_forward(signature, arguments);
 
     if (error == MPI_ERR_TRUNCATE || error == MPI_ERR_IN_STATUS)
         fatal(STATUS_FAILURE, "rank %d: %s failed after it had communicated, which a trace cannot hold", rank->id,
               description->name);
-    if (is_in_program && signature->is_local)
-        program_suspend(rank);
     struct invocation call = {&recorders[rank->id], description, given, NULL};
     if (error == MPI_SUCCESS && is_poll)
-        write_poll(&call, start, notified);
+        write_poll(&call, start);
     else if (error == MPI_SUCCESS)
         write_success(&call);
     if (is_in_program)

@@ -56,8 +56,8 @@ static void *take_pointer(struct decoding *decoding, const struct parameter *par
         return text ? text : replay_buffer(position);
     case FIELD_TEXT:
         text = replay_array(decoding->replayer, TEXT_WORDS);
-        snprintf(text, TEXT_WORDS * sizeof(int64_t), "%" PRId64, take_any(decoding));
-        return text;
+        snprintf(text, TEXT_WORDS * sizeof(int64_t), "%" PRId64, decoding->given[position] = take_any(decoding));
+        return text_of_number(decoding->given[position]) ? (char *)text_of_number(decoding->given[position]) : text;
     case FIELD_TYPE:
         return replay_type(take_any(decoding));
     case FIELD_OP:
@@ -87,7 +87,7 @@ static void decode(struct decoding *decoding, const struct description *descript
 {
     for (int i = 0; i < description->count; i++) {
         const struct parameter *parameter = &description->parameters[i];
-        if (parameter->field == FIELD_NUMBER || parameter->field == FIELD_LOCATION)
+        if (parameter->field == FIELD_NUMBER)
             decoding->arguments[i].number = take_any(decoding);
         else
             decoding->arguments[i].pointer = take_pointer(decoding, parameter, i);

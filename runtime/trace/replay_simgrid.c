@@ -153,6 +153,16 @@ static void run_message(struct replayer *replayer, const struct action *action)
                  request);
 }
 
+/* For a persistent receive SimGrid writes the rank's own number, and not the source. The size is in bytes. */
+static void run_start(struct replayer *replayer, const struct action *action UNUSED)
+{
+    bool is_receive = peer_at(replayer, 0, false) == replayer->rank;
+    count_at(replayer, 3);
+    replayer->fields.items[0] = is_receive ? SIMGRID_ANY_SOURCE : replayer->fields.items[0];
+    replayer->fields.items[3] = SIMGRID_BYTE;
+    run_message(replayer, &(struct action){.variant = IS_IMMEDIATE | (is_receive ? IS_RECEIVE : 0)});
+}
+
 static void run_exchange(struct replayer *replayer, const struct action *action UNUSED)
 {
     int destination = peer_at(replayer, 1, false), source = peer_at(replayer, 3, true);
@@ -171,8 +181,10 @@ static struct held *request_named(struct replayer *replayer)
     int tag = tag_at(replayer, 2);
     if (tag < 0 && tag != MPI_ANY_TAG)
         return map_get(&replayer->held, COLLECTIVE_KEY);
-    return map_get(&replayer->held,
-                   message_key(replayer, peer_at(replayer, 0, true), peer_at(replayer, 1, false), tag));
+    int destination = peer_at(replayer, 1, false);
+    struct held *held = map_get(&replayer->held, message_key(replayer, peer_at(replayer, 0, true), destination, tag));
+    bool may_be_started = !held && replayer->trace->is_simgrids && destination == replayer->rank;
+    return may_be_started ? map_get(&replayer->held, message_key(replayer, MPI_ANY_SOURCE, destination, tag)) : held;
 }
 
 static void run_wait(struct replayer *replayer, const struct action *action UNUSED)
@@ -412,6 +424,7 @@ static const struct action actions[] = {
     ACTION("sendrecv", " COUNT DESTINATION COUNT SOURCE [TYPE [TYPE]]", run_exchange),
     ACTION("wait", " SOURCE DESTINATION TAG", run_wait),
     ACTION("test", " SOURCE DESTINATION TAG", run_test),
+    ACTION("start", " PEER TAG BYTES TYPE", run_start),
     ACTION("waitall", "", run_waitall),
     ACTION("waitany", "", run_waitany),
     COLLECTIVE("barrier", "", BARRIER),

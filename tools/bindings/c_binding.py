@@ -14,7 +14,7 @@ def signature(entry: Entry, prefix: str = "") -> str:
 
 
 # The letters of `enum field` in runtime/api/signature.h.
-FIELDS = {"in": "b", "out": "b", "location": "l", "const_location": "l", "text": "t", "count": "n", "aint": "n", "unit": "n",
+FIELDS = {"in": "b", "out": "b", "text": "t", "count": "n", "aint": "n", "unit": "n",
           "outcome": "r", "detached": "r", "address*": "r", "count*": "r", "aint*": "r", "displs": "z", "addresses": "z",
           "ranges": "I:triples", "partitions": "I:length"}
 SCALARS = {"Datatype": "y", "Op": "o", "Info": "i", "Errhandler": "e"} | dict.fromkeys(("int", "flag", "Aint", "Count", "Offset"), "n")

@@ -41,8 +41,7 @@ LENGTHS = {
 # The kinds that are a plainer one in Fortran, which has no large-count forms here.
 SAME_AS = {"count": "int", "unit": "int", "aint": "Aint", "count*": "int*", "unit*": "int*", "aint*": "Aint*",
            "large*": "Count*", "counts": "int[]", "displs": "int[]", "aints": "Aint[count]", "addresses": "Aint[]",
-           "location": "out", "const_location": "in", "address*": "out",
-           "partitions": "int[]", "outcome": "Status*", "user_function": "^User_function"}
+           "address*": "out", "partitions": "int[]", "outcome": "Status*", "user_function": "^User_function"}
 CONVERSIONS = {
     "in": by_address(CHOICE),
     "out": by_address(CHOICE),

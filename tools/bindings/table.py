@@ -46,10 +46,7 @@ KINDS = {
     "state": plain("void *{}"),  # for the row's callbacks
     "state*": plain("void *{}"),  # the same, but they may change it
     "detached": plain("void *{}"),  # an address that Fortran has no use for
-    # Kinds that are like those in C, and differ in a trace.
-    "location": plain("void *{}"),
-    "const_location": plain("const void *{}"),
-    "address*": plain("void *{}"),
+    "address*": plain("void *{}"),  # a result, and no buffer
     "...": Kind("...", "...", None),
     "partitions": Kind("smpi_partition_list {}", "smpi_partition_list {}", "const int *{}", "{}.list"),
     "outcome": plain("MPI_Status *{}"),  # of the blocking form only
