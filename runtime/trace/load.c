@@ -316,7 +316,7 @@ static void check_ranks(const struct loader *loader, const char *path, int64_t r
 {
     struct trace *trace = loader->trace;
     if (!trace->ranks.count)
-        fatal_at((struct place){path, 0}, "the trace has no action");
+        fatal_at((struct place){path, 0}, "the trace has no action on a line that ends with LF or CRLF");
     if (ranks && ranks != (int64_t)trace->ranks.count)
         fatal_at((struct place){path, 0}, "the trace has %zu ranks, and -np asks for %" PRId64, trace->ranks.count,
                  ranks);

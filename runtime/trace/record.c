@@ -331,7 +331,7 @@ static int record_call(struct signature *signature, union argument *arguments)
     struct description *description = describe(signature);
     const struct treatment *treatment = treatment_of(description);
     bool is_in_program = rank_is_in_program();
-    union argument given[MOST_PARAMETERS];
+    union argument given[MOST_PARAMETERS] = {0};
     MPI_Status status;
     if (treatment->source >= 0 && treatment->status >= 0 && !arguments[treatment->status].pointer)
         arguments[treatment->status].pointer = &status;

@@ -70,7 +70,7 @@ MPI_Datatype replay_type(int64_t number)
 
 MPI_Op replay_op(enum trace_op op)
 {
-    static struct op ordered = {OP_USER}; /* no element is ever combined, so it needs no function */
+    static struct op ordered = {.code = OP_USER}; /* no element is ever combined, so it needs no function */
     static MPI_Op ops[] = {NULL, MPI_BOR, MPI_REPLACE, MPI_NO_OP};
     if (!ops[TRACE_OP_ORDERED])
         ops[TRACE_OP_ORDERED] = handle_create(HANDLE_OP, &ordered);

@@ -17,7 +17,8 @@ def signature(entry: Entry, prefix: str = "") -> str:
 FIELDS = {"in": "b", "out": "b", "text": "t", "count": "n", "aint": "n", "unit": "n",
           "outcome": "r", "detached": "r", "address*": "r", "count*": "r", "aint*": "r", "displs": "z", "addresses": "z",
           "ranges": "I:triples", "partitions": "I:length"}
-SCALARS = {"Datatype": "y", "Op": "o", "Info": "i", "Errhandler": "e"} | dict.fromkeys(("int", "flag", "Aint", "Count", "Offset"), "n")
+SCALARS = {"Datatype": "y", "Op": "o", "Info": "i", "Errhandler": "e",
+           **dict.fromkeys(("int", "flag", "Aint", "Count", "Offset"), "n")}
 
 
 def field_of(parameter: Parameter, is_large: bool) -> str:
@@ -27,7 +28,8 @@ def field_of(parameter: Parameter, is_large: bool) -> str:
         return FIELDS.get(parameter.kind_name, "x")
     mark, base, stars, length = shape_of(parameter.kind_name)
     scalar = SCALARS.get(base, "h")
-    if mark in ("^", "!") or base == "char" or base.endswith("_function") or (length is not None and (stars or scalar not in "ny")):
+    is_odd_array = length is not None and (stars or scalar not in "ny")
+    if mark in ("^", "!") or base == "char" or base.endswith("_function") or is_odd_array:
         return "x"
     if length is not None:
         return f"{'Y' if scalar == 'y' else 'I'}:{length}" if length else "z"

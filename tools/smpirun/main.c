@@ -269,7 +269,7 @@ int main(int argc UNUSED, char **argv)
     bool is_wrapped = command.count > 0;
     next = parts.items->words;
     VECTOR_PUSH(&command, is_wrapped || !*next ? (char *)path : *next);
-    while (*next && *++next)
+    for (next += *next != NULL; *next; next++)
         VECTOR_PUSH(&command, *next);
     VECTOR_PUSH(&command, NULL);
     const char *first = is_wrapped ? command.items[0] : path;
