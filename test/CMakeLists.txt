@@ -16,7 +16,8 @@ target_link_libraries(unit_tests PRIVATE simulation test_support)
 set_target_properties(unit_tests PROPERTIES INTERPROCEDURAL_OPTIMIZATION ${RANKFOLD_IPO})
 
 # Everything else, as users meet it: compile through smpicc, simulate, check.
-add_executable(product_tests model/timing_test.cpp mpi/mpi_test.cpp rank/folding_test.cpp rank/languages_test.cpp rank/rank_test.cpp
+add_executable(product_tests model/timing_test.cpp mpi/file_test.cpp mpi/mpi_test.cpp mpi/tool_test.cpp
+                             rank/folding_test.cpp rank/languages_test.cpp rank/rank_test.cpp
                              tools/build_systems_test.cpp tools/debugging_test.cpp tools/tools_test.cpp
                              trace/trace_test.cpp)
 target_link_libraries(product_tests PRIVATE test_support)

@@ -28,6 +28,9 @@ struct result {
 enum { AMONG_ALL, AMONG_NEIGHBOURS };
 enum { BOUND_LOWER, BOUND_UPPER, BOUND_EXTENT };
 enum { SET_UNION, SET_INTERSECTION, SET_DIFFERENCE };
+enum { FILE_READ = 0, FILE_WRITE = 1, FILE_ALL = 2, FILE_AT = 4, FILE_SHARED = 8, FILE_SPLIT = 16 };
+enum { CATALOGUE_CONTROLS, CATALOGUE_PERFORMANCE, CATALOGUE_EVENTS, CATALOGUE_CATEGORIES, CATALOGUE_COUNT };
+enum { READING_START, READING_STOP, READING_RESET };
 
 #include "api_functions.h"
 
@@ -132,6 +135,7 @@ bool arg_form(struct call *call);
 int request_publish(struct request *request, MPI_Request *handle);
 int group_publish(struct group *group, struct object *session, MPI_Group *handle);
 int info_publish(struct info *info, MPI_Info *handle);
+MPI_Datatype datatype_hand_out(struct datatype *type);
 
 /* Stores MPI_UNDEFINED if the value does not fit. */
 int result_set(struct call *call, struct result result, int64_t value);
@@ -150,3 +154,4 @@ int *last_error_code(void);
 /* Collective. The leader has a context that its group is part of, or else has failed, and then all fail. */
 int comm_return_announced(struct call *call, struct comm *local, int leader, struct context *context,
                           MPI_Comm *newcomm);
+bool tool_is_initialized(void);

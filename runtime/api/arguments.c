@@ -1,5 +1,6 @@
 #include "api/api.h"
 
+#include "api/file.h"
 #include "mpi/window.h"
 
 #include <stdio.h>
@@ -22,6 +23,7 @@ bool refuse_handle(struct call *call, enum handle_kind kind, const void *handle)
         [HANDLE_INFO] = {"info object", "MPI_INFO_NULL", MPI_INFO_NULL, MPI_ERR_INFO},
         [HANDLE_ERRHANDLER] = {"error handler", "MPI_ERRHANDLER_NULL", MPI_ERRHANDLER_NULL, MPI_ERR_ERRHANDLER},
         [HANDLE_SESSION] = {"session", "MPI_SESSION_NULL", MPI_SESSION_NULL, MPI_ERR_SESSION},
+        [HANDLE_FILE] = {"file", "MPI_FILE_NULL", MPI_FILE_NULL, MPI_ERR_FILE},
     };
     if (handle == kinds[kind].null)
         call_fail(call, kinds[kind].error, "the %s is %s", kinds[kind].noun, kinds[kind].null_name);
@@ -160,6 +162,8 @@ bool arg_object(struct call *call, struct reference reference, struct object **o
 {
     struct comm *comm;
     struct datatype *type;
+    if (reference.kind == HANDLE_FILE)
+        return arg_file_object(call, reference.handle, object);
     if (reference.kind == HANDLE_COMM) {
         *object = arg_comm(call, reference.handle, &comm) ? &comm->object : NULL;
     } else if (reference.kind == HANDLE_DATATYPE) {
@@ -206,6 +210,12 @@ int info_publish(struct info *info, MPI_Info *handle)
 {
     *handle = handle_create(HANDLE_INFO, info);
     return MPI_SUCCESS;
+}
+
+MPI_Datatype datatype_hand_out(struct datatype *type)
+{
+    type->handle_count += !type->is_predefined;
+    return datatype_retain(type)->object.handle;
 }
 
 int result_set(struct call *call, struct result result, int64_t value)

@@ -125,7 +125,8 @@ int api_get_name(struct call *call, struct reference reference, char *name, int 
     return text_return(call, object && object->name ? object->name : first, name, MPI_MAX_OBJECT_NAME, resultlen);
 }
 
-/* The hints that the standard defines. They are kept and given back, and change nothing in a simulation. */
+/* The hints that the standard defines. They are kept and given back. Only those of collective buffering change a time.
+ */
 static const struct {
     enum handle_kind kind;
     const char *key, *initial;
@@ -142,6 +143,12 @@ static const struct {
     {HANDLE_WIN, "same_size", "false"},
     {HANDLE_WIN, "same_disp_unit", "false"},
     {HANDLE_WIN, "alloc_shared_noncontig", "false"},
+    {HANDLE_FILE, "access_style", NULL},
+    {HANDLE_FILE, "cb_buffer_size", NULL},
+    {HANDLE_FILE, "cb_nodes", NULL},
+    {HANDLE_FILE, "collective_buffering", "true"},
+    {HANDLE_FILE, "striping_factor", NULL},
+    {HANDLE_FILE, "striping_unit", NULL},
     {HANDLE_SESSION, "thread_level", "MPI_THREAD_SERIALIZED"},
 };
 
@@ -173,7 +180,7 @@ int api_get_hints(struct call *call, struct reference reference, MPI_Info *info_
         return call->error;
     struct info *info = NEW(struct info);
     for (size_t i = 0; i < COUNT_OF(known_hints); i++)
-        if (known_hints[i].kind == object->kind)
+        if (known_hints[i].kind == object->kind && known_hints[i].initial)
             info_set(info, known_hints[i].key, known_hints[i].initial);
     info_set(info, "mpi_memory_alloc_kinds", "mpi,system");
     return info_publish(info_merge(info, object->hints), info_used);

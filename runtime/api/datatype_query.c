@@ -73,11 +73,8 @@ int api_type_get_contents(struct call *call, MPI_Datatype datatype, MPI_Count ma
         !return_array(call, (void *)datatypes, max_datatypes, (const void *)recipe->types.items, recipe->types.count,
                       0))
         return call->error;
-    for (size_t i = 0; i < recipe->types.count; i++) {
-        struct datatype *type = datatype_retain(recipe->types.items[i]);
-        type->handle_count += !type->is_predefined;
-        datatypes[i] = type->object.handle;
-    }
+    for (size_t i = 0; i < recipe->types.count; i++)
+        datatypes[i] = datatype_hand_out(recipe->types.items[i]);
     return MPI_SUCCESS;
 }
 

@@ -1,6 +1,8 @@
 /* Sends, receives and probes. */
 #include "api/api.h"
+#include "api/tool/events.h"
 #include "base/pool.h"
+#include "mpi/counters.h"
 #include "mpi/send_buffer.h"
 
 static const struct outcome from_nobody = {.source = MPI_PROC_NULL, .tag = MPI_ANY_TAG};
@@ -54,16 +56,32 @@ static int post_buffered(struct request *request, struct exchange *exchange)
     struct send_buffer *buffer = send_buffer_for(exchange->comm);
     if (!buffer || !send_buffer_has_room(buffer, exchange->send.timed_bytes))
         return MPI_ERR_BUFFER;
-    if (exchange->send.timed_bytes < options.detached_threshold)
+    if (exchange->send.timed_bytes < running_process()->options->detached_threshold)
         message_send(request, &exchange->send);
     else
         exchange->buffered = send_buffer_send(buffer, exchange->comm, &exchange->send);
     return MPI_SUCCESS;
 }
 
+static COLD void tell_tools(const struct exchange *exchange)
+{
+    const struct send *send = &exchange->send;
+    struct envelope wanted = exchange->claimed ? exchange->claimed->entry.envelope : exchange->wanted;
+    if (send->data.type) {
+        int peer = group_position(exchange->comm->remote.group, send->receiver->id);
+        counter_add_to_comm(exchange->comm, COUNTER_MESSAGES_SENT, 1);
+        counter_add_to_comm(exchange->comm, COUNTER_BYTES_SENT, (double)send->timed_bytes);
+        event_raise(EVENT_SEND, (struct event_fields){send->timed_bytes, peer, send->envelope.tag});
+    }
+    if (exchange->received.type)
+        event_raise(EVENT_RECEIVE, (struct event_fields){buffer_bytes(exchange->received), wanted.source, wanted.tag});
+}
+
 static int post(struct request *request, struct exchange *exchange, bool pays_as_blocking)
 {
     const struct send *send = &exchange->send;
+    if (UNLIKELY(counters_are_kept | events_are_watched))
+        tell_tools(exchange);
     if (send->data.type) {
         if (send->mode != SEND_INSTANT)
             message_pay_send_cost(send->mode, pays_as_blocking && !exchange->received.type, send->timed_bytes);
@@ -132,6 +150,7 @@ static int run_blocking(struct call *call, struct exchange *exchange, MPI_Status
 {
     struct request request;
     request_init(&request);
+    request.comm = exchange->comm;
     int error = post(&request, exchange, true);
     request_wait(&request);
     release_sent_data(exchange);

@@ -1,41 +1,19 @@
 #include "base/options.h"
 
+#include "base/option_table.h"
 #include "base/text.h"
 
 #include <string.h>
 
 struct options options;
 
-enum kind {
-    KIND_FLAG,
-    KIND_INTEGER,
-    KIND_SIGNED,
-    KIND_QUANTITY,
-    KIND_POSITIVE,
-    KIND_FACTORS,
-    KIND_COSTS,
-    KIND_CHOICE,
-    KIND_TEXT,
-    KIND_LIST, /* each setting adds a word */
-};
-
-struct option {
-    const char *name;
-    void *field;
-    enum kind kind;
-    const char *initial; /* null where the help text explains the default */
-    const char *help;    /* null for one that only smpirun sets */
-    enum unit unit;
-    const char *choices;
-    const char *alias;
-};
-
 #define ALGORITHM(name, collective)                                                                                    \
     {"smpi/" name, &options.algorithms[collective], KIND_TEXT,                                                         \
      .help = "Algorithm for " name "; by default the selector chooses"}
 
 static const struct option table[] = {
-    {"smpi/np", &options.ranks, KIND_INTEGER, "0", .help = "Number of ranks (`-np`); 0 means one for each slot"},
+    {"smpi/np", &options.ranks, KIND_INTEGER, "0", .help = "Number of ranks (`-np`); 0 means one for each slot",
+     .opens = CATEGORY_RUN},
     {"smpi/platform", &options.platform_path, KIND_TEXT, .help = "Platform file (`-platform`)"},
     {"smpi/hostfile", &options.hostfile_path, KIND_TEXT, .help = "Hostfile (`-hostfile`)"},
     {"smpi/hosts", &options.hosts, KIND_TEXT, .help = "Slots, as `a,b:4`, in place of a hostfile (`-host`)"},
@@ -48,7 +26,8 @@ static const struct option table[] = {
     {"smpi/map", &options.show_map, KIND_FLAG, "no", .help = "Print the host of each rank (`-map`)"},
     {"smpi/display-timing", &options.show_timing, KIND_FLAG, "no", .help = "Add the real time taken to the last line"},
 
-    {"network/model", &options.network_model, KIND_CHOICE, "SMPI", "Network model", .choices = "SMPI CM02 LV08 raw"},
+    {"network/model", &options.network_model, KIND_CHOICE, "SMPI", "Network model", .choices = "SMPI CM02 LV08 raw",
+     .opens = CATEGORY_NETWORK},
     {"network/latency-factor", &options.latency_factors, KIND_FACTORS,
      .help = "Multiplies latency: a number or `size:factor;...`; the model sets the default",
      .alias = "smpi/lat-factor"},
@@ -68,16 +47,18 @@ static const struct option table[] = {
      UNIT_SECONDS, .alias = "surf/precision"},
 
     {"smpi/async-small-thresh", &options.eager_threshold, KIND_INTEGER, "0",
-     .help = "A smaller message leaves before its receive is posted"},
+     .help = "A smaller message leaves before its receive is posted", .opens = CATEGORY_MESSAGES, .is_per_rank = true},
     {"smpi/send-is-detached-thresh", &options.detached_threshold, KIND_INTEGER, "65536",
-     .help = "The send of a smaller message returns at once"},
+     .help = "The send of a smaller message returns at once", .is_per_rank = true},
     {"smpi/os", &options.overheads[OVERHEAD_SEND], KIND_COSTS,
      .help = "Cost of a send: `size:seconds:seconds per byte;...`"},
     {"smpi/ois", &options.overheads[OVERHEAD_ISEND], KIND_COSTS, .help = "Cost of a nonblocking send, likewise"},
     {"smpi/or", &options.overheads[OVERHEAD_RECEIVE], KIND_COSTS,
      .help = "Cost of receiving a detached message, likewise"},
-    {"smpi/test", &options.test_seconds, KIND_QUANTITY, "2e-7", "Cost of a test that fails", .unit = UNIT_SECONDS},
-    {"smpi/iprobe", &options.iprobe_seconds, KIND_QUANTITY, "2e-7", "The same for `MPI_Iprobe`", .unit = UNIT_SECONDS},
+    {"smpi/test", &options.test_seconds, KIND_QUANTITY, "2e-7", "Cost of a test that fails", .unit = UNIT_SECONDS,
+     .is_per_rank = true},
+    {"smpi/iprobe", &options.iprobe_seconds, KIND_QUANTITY, "2e-7", "The same for `MPI_Iprobe`", .unit = UNIT_SECONDS,
+     .is_per_rank = true},
     {"smpi/grow-injected-times", &options.grow_poll_times, KIND_FLAG, "no",
      .help = "Poll as SimGrid does: every poll costs, and k times as much after k - 1 failures"},
     {"smpi/wtime", &options.wtime_seconds, KIND_QUANTITY, "1e-8", "Cost of reading a clock", .unit = UNIT_SECONDS},
@@ -88,7 +69,7 @@ static const struct option table[] = {
      .help = "The initial error handler ends the run"},
 
     {"smpi/coll-selector", &options.selector, KIND_CHOICE, "mpich", "Table that chooses collective algorithms",
-     .choices = "mpich ompi default"},
+     .choices = "mpich ompi default", .opens = CATEGORY_COLLECTIVES},
     ALGORITHM("allgather", COLLECTIVE_ALLGATHER),
     ALGORITHM("allgatherv", COLLECTIVE_ALLGATHERV),
     ALGORITHM("allreduce", COLLECTIVE_ALLREDUCE),
@@ -102,11 +83,22 @@ static const struct option table[] = {
     ALGORITHM("scatter", COLLECTIVE_SCATTER),
 
     {"smpi/simulate-computation", &options.measure_compute, KIND_FLAG, "yes",
-     .help = "Measure and charge the time between MPI calls"},
+     .help = "Measure and charge the time between MPI calls", .opens = CATEGORY_COMPUTATION},
     {"smpi/host-speed", &options.host_speed, KIND_QUANTITY, NULL,
      "Speed of the real machine; by default, or with `auto`, that of rank 0's host", .unit = UNIT_FLOPS},
     {"smpi/cpu-threshold", &options.cpu_threshold, KIND_SIGNED, "1e-6",
      .help = "Shorter bursts add up until they reach this; negative drops every burst"},
+
+    {"smpi/io-data", &options.keep_file_data, KIND_FLAG, "yes",
+     "MPI-IO reads and writes real files; if not, it keeps only their sizes", .opens = CATEGORY_FILES},
+    {"smpi/io-bandwidth", &options.io_bandwidth, KIND_POSITIVE, "100GBps", "Rate of the default file system",
+     .unit = UNIT_BYTES_PER_SECOND},
+    {"smpi/io-host-bandwidth", &options.io_host_bandwidth, KIND_POSITIVE, "5GBps", "Most that one host gets of it",
+     .unit = UNIT_BYTES_PER_SECOND},
+    {"smpi/io-latency", &options.io_latency, KIND_QUANTITY, "1e-4",
+     "Its cost for an open, and for each contiguous piece", .unit = UNIT_SECONDS},
+    {"smpi/io-log", &options.log_file_access, KIND_FLAG, "no",
+     .help = "Print the plan of each collective access (`--log=smpi_io.thres:debug`)"},
 
     {"tracing", &options.is_tracing, KIND_FLAG, "no", .help = "Record a trace (`-trace-ti`)"},
     {"tracing/filename", &options.trace_path, KIND_TEXT,
@@ -118,7 +110,7 @@ static const struct option table[] = {
      .choices = "auto current 2014"},
 
     {"smpi/shared-malloc", &options.folding, KIND_CHOICE, "global", "How memory is folded when that is asked for",
-     .choices = "global local no"},
+     .choices = "global local no", .opens = CATEGORY_MEMORY},
     {"smpi/shared-malloc-blocksize", &options.fold_block_bytes, KIND_INTEGER, "1048576",
      .help = "Least size of the folded block, which grows with the allocations"},
     {"smpi/auto-shared-malloc-thresh", &options.fold_threshold, KIND_INTEGER, "0",
@@ -172,6 +164,7 @@ static const struct {
 static struct {
     enum option_origin origin;
     struct place place;
+    char *text;
 } settings[COUNT_OF(table)];
 
 /* The position of `word` among blank-separated choices, in any letter case, or -1. */
@@ -281,6 +274,8 @@ void option_set(const char *name, const char *value, enum option_origin origin, 
         fatal_at(place, "bad value '%s' for option '%s': expected %s", value, name, expected);
     settings[i].origin = origin;
     settings[i].place = place;
+    free(settings[i].text);
+    settings[i].text = text_copy(value);
 }
 
 void options_reset(void)
@@ -290,6 +285,7 @@ void options_reset(void)
             free(((struct size_table *)table[i].field)->rows);
         if (table[i].kind == KIND_TEXT)
             free(*(char **)table[i].field);
+        free(settings[i].text);
     }
     memset(&options, 0, sizeof options);
     memset(settings, 0, sizeof settings);
@@ -319,6 +315,17 @@ const char *option_name(const void *field)
 struct place option_place(const void *field)
 {
     return settings[row_of(field)].place;
+}
+
+const struct option *option_at(size_t row)
+{
+    return row < COUNT_OF(table) ? &table[row] : NULL;
+}
+
+const char *option_text(const struct option *option)
+{
+    const char *text = settings[option - table].text;
+    return text ? text : option->initial ? option->initial : "";
 }
 
 /* One variable a setting, so that a value needs no quoting. */

@@ -69,6 +69,9 @@ struct options {
     bool measure_compute;
     double host_speed, cpu_threshold;
 
+    bool keep_file_data, log_file_access;
+    double io_bandwidth, io_host_bandwidth, io_latency;
+
     bool is_tracing, trace_in_one_file;
     char *trace_path;
     int trace_format, trace_dialect;

@@ -127,19 +127,34 @@ static const struct connection *connection_between(struct host *from, struct hos
     return connection;
 }
 
+struct factors {
+    int64_t payload_bytes;
+    double latency_factor, amount;
+};
+
+/* Messages of one size come in runs. */
+static const struct factors *factors_for(int64_t payload_bytes)
+{
+    static struct factors last = {-1, 0, 0};
+    if (payload_bytes != last.payload_bytes) {
+        double bytes = (double)payload_bytes + ENVELOPE_BYTES;
+        last = (struct factors){payload_bytes, size_table_value(&options.latency_factors, bytes, 1),
+                                bytes / size_table_value(&options.bandwidth_factors, bytes, 1)};
+    }
+    return &last;
+}
+
 void network_send(struct host *from, struct host *to, int64_t payload_bytes, struct event *arrival)
 {
     const struct connection *connection = connection_between(from, to);
-    /* Messages of one size come in runs. */
-    static struct {
-        int64_t payload_bytes;
-        double latency_factor, amount;
-    } last = {-1, 0, 0};
-    if (payload_bytes != last.payload_bytes) {
-        double bytes = (double)payload_bytes + ENVELOPE_BYTES;
-        last.payload_bytes = payload_bytes;
-        last.latency_factor = size_table_value(&options.latency_factors, bytes, 1);
-        last.amount = bytes / size_table_value(&options.bandwidth_factors, bytes, 1);
-    }
-    flow_start(&connection->path, connection->latency * last.latency_factor, last.amount, arrival);
+    const struct factors *factors = factors_for(payload_bytes);
+    flow_start(&connection->path, connection->latency * factors->latency_factor, factors->amount, arrival);
+}
+
+double network_seconds_alone(struct host *from, struct host *to, int64_t payload_bytes)
+{
+    const struct connection *connection = connection_between(from, to);
+    const struct factors *factors = factors_for(payload_bytes);
+    return connection->latency * factors->latency_factor +
+           factors->amount * connection->path.penalty / connection->path.top_level;
 }

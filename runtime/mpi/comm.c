@@ -80,6 +80,9 @@ void comm_destroy(struct comm *comm)
         handle_destroy(comm->object.handle);
     object_clear(&comm->object);
     topology_release(comm->distributed_graph);
+    free(comm->counters);
+    for (struct algorithm_choice *choice; (choice = comm->algorithms); free(choice))
+        comm->algorithms = choice->earlier;
     context_release(comm->context);
     pool_free(comm, sizeof *comm);
 }

@@ -22,6 +22,12 @@ struct side {
     int first, size;
 };
 
+/* A collective that has begun keeps its choice, so a change makes a new one. */
+struct algorithm_choice {
+    struct algorithm_choice *earlier;
+    const struct algorithm *chosen[COLLECTIVE_COUNT];
+};
+
 struct comm {
     struct context *context;
     int rank;
@@ -31,6 +37,8 @@ struct comm {
     struct object object;
     struct topology *distributed_graph;
     struct object *session; /* that it derives from, or null */
+    struct counters *counters;
+    struct algorithm_choice *algorithms; /* null for those of the options */
 };
 
 /* The second group may be null. Each member must then call comm_create() once. */

@@ -17,6 +17,12 @@ enum handle_kind {
     HANDLE_INFO,
     HANDLE_ERRHANDLER,
     HANDLE_SESSION,
+    HANDLE_FILE,
+    /* Of MPI_T. */
+    HANDLE_CONTROL,
+    HANDLE_TOOL_SESSION,
+    HANDLE_READING,
+    HANDLE_REGISTRATION,
 };
 
 /* The ABI keeps smaller values for predefined handles. A handle's upper half counts the reuses of its position. */

@@ -2,7 +2,7 @@
 
 #include "base/pool.h"
 #include "model/network.h"
-#include "mpi/process.h"
+#include "mpi/counters.h"
 
 /* Real libraries copy a short message in the call, and programs that reuse its variable too early rely on that. */
 enum { LONGEST_COPIED_AT_ONCE = 256 };
@@ -13,6 +13,8 @@ struct transit {
     struct request *sender, *receiver; /* those that wait for it */
     double receive_cost;
     bool has_arrived, is_awaited_by_posting;
+    struct counters *counters; /* the sender's, until it arrives */
+    double due_date;           /* on an idle network */
 };
 
 double overhead_seconds(const struct rank *rank, enum overhead kind, int64_t bytes)
@@ -27,7 +29,7 @@ double overhead_seconds(const struct rank *rank, enum overhead kind, int64_t byt
 
 void message_pay_send_cost(enum send_mode mode, bool is_blocking, int64_t bytes)
 {
-    if (!is_blocking || mode != SEND_STANDARD || bytes < options.detached_threshold)
+    if (!is_blocking || mode != SEND_STANDARD || bytes < running_process()->options->detached_threshold)
         task_sleep(overhead_seconds(running_rank, is_blocking ? OVERHEAD_SEND : OVERHEAD_ISEND, bytes));
 }
 
@@ -37,7 +39,10 @@ static void transit_arrive(struct event *arrival)
     /* Requests are mostly on the ranks' stacks, which miss the cache and the TLB. */
     if (arrival->next && arrival->next->fire == transit_arrive)
         __builtin_prefetch(CONTAINER_OF(arrival->next, struct transit, arrival)->receiver);
+    if (UNLIKELY(transit->counters) && engine_now > transit->due_date + options.timing_precision)
+        transit->counters->values[COUNTER_CONTENTION_SECONDS] += engine_now - transit->due_date;
     if (transit->is_awaited_by_posting) {
+        transit->counters = NULL;
         transit->has_arrived = true;
         arrival->next = NULL;
         return;
@@ -49,14 +54,28 @@ static void transit_arrive(struct event *arrival)
     pool_free(transit, sizeof *transit);
 }
 
+static COLD void count_transit(struct transit *transit, const struct rank *from, const struct rank *to, int64_t bytes)
+{
+    counter_add(from, COUNTER_TRANSFERS_OUT, 1);
+    counter_add(from, COUNTER_BYTES_OUT, (double)bytes);
+    counter_add(to, COUNTER_TRANSFERS_IN, 1);
+    counter_add(to, COUNTER_BYTES_IN, (double)bytes);
+    transit->counters = counters_of(from);
+    transit->due_date = engine_now + network_seconds_alone(from->host, to->host, bytes);
+}
+
 static struct transit *transit_start(const struct rank *from, const struct rank *to, enum send_mode mode, int64_t bytes)
 {
     struct transit *transit = pool_allocate(sizeof *transit);
     *transit = (struct transit){.arrival.fire = transit_arrive, .has_arrived = mode == SEND_INSTANT};
     if (mode == SEND_INSTANT)
         return transit;
-    if (mode == SEND_BUFFERED || (mode == SEND_STANDARD && bytes < options.detached_threshold))
-        transit->receive_cost = overhead_seconds(to, OVERHEAD_RECEIVE, bytes);
+    double cost = overhead_seconds(to, OVERHEAD_RECEIVE, bytes);
+    if (cost != 0 &&
+        (mode == SEND_BUFFERED || (mode == SEND_STANDARD && bytes < from->process->options->detached_threshold)))
+        transit->receive_cost = cost;
+    if (UNLIKELY(counters_are_kept))
+        count_transit(transit, from, to, bytes);
     network_send(from->host, to->host, bytes, &transit->arrival);
     return transit;
 }
@@ -78,6 +97,8 @@ static void deliver(struct request *receiver, struct buffer to, struct envelope 
     receiver->outcome.source = envelope.source;
     receiver->outcome.tag = envelope.tag;
     receiver->outcome.bytes = LESSER(buffer_bytes(to), buffer_bytes(from));
+    counter_add_to_comm(receiver->comm, COUNTER_MESSAGES_RECEIVED, 1);
+    counter_add_to_comm(receiver->comm, COUNTER_BYTES_RECEIVED, (double)receiver->outcome.bytes);
 }
 
 static struct posting *posting_create(struct request *request, struct queue *queue, struct envelope envelope,
@@ -121,9 +142,11 @@ static void copy_aside(struct posting *send)
 
 void message_send(struct request *request, const struct send *send)
 {
-    bool is_small = send->mode == SEND_INSTANT || send->timed_bytes < options.detached_threshold;
+    const struct options *own = request->owner->process->options;
+    bool is_small = send->mode == SEND_INSTANT || send->timed_bytes < own->detached_threshold;
     bool holds_sender = send->mode == SEND_SYNCHRONOUS || !is_small;
     request->pending += holds_sender;
+    counter_add(request->owner, COUNTER_RENDEZVOUS, holds_sender);
 
     struct queue_entry *match = queue_find_receive(&send->mailbox->receives, send->envelope);
     if (match) {
@@ -131,6 +154,9 @@ void message_send(struct request *request, const struct send *send)
         struct request *receiver = receive->request;
         deliver(receiver, receive->data, send->envelope, send->data);
         posting_destroy(receive);
+        if (UNLIKELY(counters_are_kept))
+            counters_note_late_sender(receiver);
+        counters_note_queue_change(send->receiver);
         transit_attach(transit_start(request->owner, send->receiver, send->mode, send->timed_bytes),
                        holds_sender ? request : NULL, receiver);
         return;
@@ -146,10 +172,12 @@ void message_send(struct request *request, const struct send *send)
     posting->timed_bytes = send->timed_bytes;
     if (!holds_sender && send->mode != SEND_INSTANT && buffer_bytes(send->data) <= LONGEST_COPIED_AT_ONCE)
         copy_aside(posting);
-    if (!holds_sender && send->timed_bytes < options.eager_threshold) {
+    if (!holds_sender && send->timed_bytes < own->eager_threshold) {
         posting->transit = transit_start(request->owner, send->receiver, send->mode, send->timed_bytes);
         posting->transit->is_awaited_by_posting = true;
     }
+    counter_add(send->receiver, COUNTER_UNEXPECTED, send->mode != SEND_INSTANT);
+    counters_note_queue_change(send->receiver);
     process_notify(send->receiver->process);
 }
 
@@ -162,6 +190,7 @@ void message_accept(struct request *request, struct posting *send, struct buffer
     struct request *sender = send->holds_sender ? send->request : NULL;
     send->transit = NULL;
     posting_destroy(send);
+    counters_note_queue_change(request->owner);
     transit_attach(transit, sender, request);
 }
 
@@ -179,6 +208,7 @@ void message_receive(struct request *request, struct mailbox *mailbox, struct en
     } else {
         request->pending++;
         posting_create(request, &mailbox->receives, wanted, data);
+        counters_note_queue_change(request->owner);
     }
 }
 
@@ -190,6 +220,7 @@ struct outcome message_outcome(const struct posting *send)
 void message_reserve(struct posting *send)
 {
     queue_remove(&send->entry);
+    counters_note_queue_change(send->receiver);
 }
 
 bool messages_cancel(struct request *request)
@@ -204,6 +235,7 @@ bool messages_cancel(struct request *request)
         withdrawn += !posting->is_send || posting->holds_sender;
         posting_destroy(posting);
     }
+    counters_note_queue_change(request->owner);
     while (withdrawn-- > 0)
         request_end_operation(request, 0);
     return found;

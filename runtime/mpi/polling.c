@@ -103,7 +103,8 @@ static bool poll_as_simgrid(int *failures, double seconds, bool (*check)(void *)
 
 bool process_poll(enum poll_kind kind, bool (*check)(void *), void *context)
 {
-    double cost = kind == POLL_TEST ? options.test_seconds : options.iprobe_seconds;
+    double cost =
+        kind == POLL_TEST ? running_process()->options->test_seconds : running_process()->options->iprobe_seconds;
     struct polling *polling = own_polling();
     if (options.grow_poll_times)
         return poll_as_simgrid(&polling->failures[kind], cost, check, context);
@@ -123,7 +124,7 @@ void process_yield_if_spinning(void)
     polling->spins =
         engine_now <= polling->last_end + (options.measure_compute ? POLL_LONGEST_GAP : 0) ? polling->spins + 1 : 0;
     if (polling->spins > FREE_SPINS)
-        nap(polling, options.test_seconds);
+        nap(polling, running_process()->options->test_seconds);
     else
         polling->streak_start = engine_now;
     end_poll(polling);

@@ -11,6 +11,7 @@ struct job *job_create(int first, int count)
     struct process *processes = pool_carve(count * sizeof *processes);
     for (int i = 0; i < count; i++) {
         processes[i].job = job;
+        processes[i].options = &options;
         processes[i].application = rank_by_id(first + i)->command->application;
         rank_by_id(first + i)->process = &processes[i];
     }

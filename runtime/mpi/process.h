@@ -16,9 +16,10 @@ enum poll_kind { POLL_TEST, POLL_PROBE, POLL_KIND_COUNT };
 
 struct process {
     struct comm *world;
-    struct task *listener; /* to wake when a message or a completion comes */
-    uint64_t call_count;   /* of those that communicate */
-    const char *call_name; /* of the latest of them */
+    struct options *options; /* the run's, until the rank changes one through MPI_T */
+    struct task *listener;   /* to wake when a message or a completion comes */
+    uint64_t call_count;     /* of those that communicate */
+    const char *call_name;   /* of the latest of them */
     struct request *const *awaited;
     int awaited_count;
     bool is_in_collective;
@@ -29,6 +30,7 @@ struct process {
     const struct place *place; /* in the trace that it replays, or null */
     struct job *job;
     struct polling *polling;
+    struct counters *counters;
     struct process_extras *extras;
 };
 
@@ -46,6 +48,9 @@ struct process_extras {
     struct send_buffer *send_buffer;
     struct info *environment;
     struct sampling *sampling;
+    struct object *file_defaults;
+    struct representation *representations;
+    struct tool_state *tool;
     void *user_data;
 };
 

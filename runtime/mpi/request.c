@@ -1,8 +1,8 @@
 #include "mpi/request.h"
 
 #include "base/pool.h"
+#include "mpi/counters.h"
 #include "mpi/message.h"
-#include "mpi/process.h"
 
 struct waiter {
     struct task *task;
@@ -65,20 +65,29 @@ static void set_waiter(struct request *const *requests, int count, struct waiter
             requests[i]->waiter = waiter;
 }
 
+static void block_program(struct request *const *requests, int count)
+{
+    struct process *process = running_process();
+    double start = engine_now;
+    process->awaited = requests;
+    process->awaited_count = count;
+    if (counters_of(running_rank))
+        process->counters->late_since = start;
+    task_block();
+    process->awaited_count = 0;
+    counter_add(running_rank, COUNTER_WAIT_SECONDS, engine_now - start);
+}
+
 void requests_await(struct request *const *requests, int count, int needed)
 {
     if (needed == 0)
         return;
     struct waiter waiter = {running_task, needed};
-    struct process *process = running_process();
     set_waiter(requests, count, &waiter);
-    if (running_task == &running_rank->main) {
-        process->awaited = requests;
-        process->awaited_count = count;
-    }
-    task_block();
     if (running_task == &running_rank->main)
-        process->awaited_count = 0;
+        block_program(requests, count);
+    else
+        task_block();
     if (count > needed)
         set_waiter(requests, count, NULL);
 }

@@ -36,9 +36,10 @@ struct request {
     struct outcome outcome;
     double end_date;
 
+    struct comm *comm; /* may be null */
+
     /* For a request that is on the heap. */
     MPI_Request handle; /* null if it has none */
-    struct comm *comm;
     const struct request_class *class;
     void *state;
 };

@@ -1,6 +1,7 @@
 /* Builds a platform from the tags of SimGrid's XML format. */
 #include "base/text.h"
 #include "platform/cluster.h"
+#include "platform/disk.h"
 #include "platform/xml.h"
 
 #include <string.h>
@@ -25,6 +26,7 @@ static void open_platform(struct element *element)
     if (!text_to_number(text, &version) || version < 4 || version > 4.1)
         fatal_at(element->place, "platform version '%s' is not supported: expected 4 or 4.1", text);
     cables = (struct names){0};
+    disks_begin();
     element->object = platform_begin(element->place.file);
 }
 
@@ -32,6 +34,7 @@ static void close_platform(struct element *element)
 {
     if (!platform_host_count())
         fatal_at(element->place, "the platform has no host");
+    disks_end();
 }
 
 static void open_zone(struct element *element)
@@ -74,6 +77,13 @@ static void open_host(struct element *element)
     read_processor(element, host);
     platform_add_host(host, element->parent->object, element_text(element, "id", NULL), element->place);
     element->object = host;
+}
+
+static void open_disk(struct element *element)
+{
+    element->object = disk_declare(element->parent->object, element_text(element, "id", "/"),
+                                   element_quantity(element, "read_bw", UNIT_BYTES_PER_SECOND, NULL),
+                                   element_quantity(element, "write_bw", UNIT_BYTES_PER_SECOND, NULL));
 }
 
 static void open_router(struct element *element)
@@ -163,6 +173,8 @@ static void open_cluster(struct element *element)
 
 static void set_host_property(struct host *host, const char *name, const char *value, struct place place)
 {
+    if (text_equal(name, "remote_disk"))
+        disk_mount_remote(host, value, place);
     for (int kind = 0; kind < OVERHEAD_COUNT; kind++) {
         if (!text_equal(name, option_name(&options.overheads[kind])))
             continue;
@@ -182,6 +194,8 @@ static void open_property(struct element *element)
         option_set(name, text_trim(value), ORIGIN_PLATFORM, element->place);
     else if (element_is(element->parent, "host") || element_is(element->parent, "cluster"))
         set_host_property(element->parent->object, name, value, element->place);
+    else if (element_is(element->parent, "disk") && text_equal(name, "mount"))
+        disk_mount_at(element->parent->object, value);
     free(value);
 }
 
@@ -276,7 +290,7 @@ static const struct tag tags[] = {
      "loopback_bw loopback_lat router_id topology topo_parameters",
      open_cluster, NULL},
     {"prop", "config zone cluster host link disk", "id value", open_property, NULL},
-    {"disk", "host", "id read_bw write_bw", NULL, NULL},
+    {"disk", "host", "id read_bw write_bw", open_disk, NULL},
     {"zone AS", "platform zone", "id routing", open_zone, NULL},
     {"config", "platform", "id", NULL, NULL},
     {"platform", "", "version", open_platform, close_platform},

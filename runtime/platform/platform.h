@@ -25,9 +25,11 @@ struct host {
     struct point point;
     double speed; /* of one core, in flop/s */
     int cores, rank_count;
-    int64_t index;                /* within its cluster */
-    struct size_table *overheads; /* its own smpi/os, ois and or, or null; an empty one follows the option */
-    struct resource *processor;   /* for the model of cores */
+    int64_t index;                 /* within its cluster */
+    struct size_table *overheads;  /* its own smpi/os, ois and or, or null; an empty one follows the option */
+    struct resource *processor;    /* for the model of cores */
+    struct mount *mounts;          /* the latest first */
+    struct resource *storage_link; /* for the model of storage */
 };
 
 struct route {

@@ -82,6 +82,7 @@ void rank_owe_burst(struct rank *rank, double seconds)
 void rank_owe_flops(struct rank *rank, double flops)
 {
     rank->spent_flops += flops;
+    rank->total_flops += flops;
     if (cores_are_contended(rank->host))
         rank->owed_flops += flops;
     else

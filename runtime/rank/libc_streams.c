@@ -52,7 +52,7 @@ EXPORT FILE *freopen(const char *restrict filename, const char *restrict modes, 
     if (process_is_forked || !running_rank) {
         fflush(stream);
         dup2(fileno(file), fileno(stream));
-        fclose(file);
+        REAL(fclose)(file);
     } else {
         output_redirect(which, file);
     }

@@ -31,6 +31,7 @@ struct rank {
     /* See compute.h. */
     double owed_seconds, owed_flops, burst_seconds;
     double spent_seconds, spent_flops; /* owed since a trace last took them */
+    double total_flops;
     int64_t burst_start;
     double *diversion;     /* if set, bursts are added here and not charged */
     struct region *region; /* the outermost OpenMP region that it is in */

@@ -1,6 +1,7 @@
 #include "trace/record.h"
 
 #include "base/text.h"
+#include "mpi/file/file.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -11,7 +12,7 @@ enum { WILDCARD_WIDTH = 10 };
 static struct recorder *recorders;
 
 /* What is done with a call, besides writing its arguments. */
-enum treatment_kind { PLAIN, WAITS, TESTS, POLLS, STARTS_ALL, SWAPS, FREES_REQUEST };
+enum treatment_kind { PLAIN, WAITS, TESTS, POLLS, STARTS_ALL, SWAPS, SETS_VIEW, FREES_REQUEST };
 
 struct treatment {
     enum treatment_kind kind;
@@ -129,6 +130,18 @@ static void add_array(const struct invocation *call, int position)
     }
 }
 
+/* In a call on a file, it is the size there that counts. */
+static int64_t type_number_in(const struct invocation *call, MPI_Datatype handle)
+{
+    const struct file *file = handle_object(call->arguments[0].pointer, HANDLE_FILE);
+    if (call->description->parameters[0].field != FIELD_HANDLE || !file || !datatype_find(handle))
+        return type_number(handle);
+    struct datatype *stored = representation_type(file->representation, datatype_find(handle));
+    int64_t size = stored ? stored->size : 0;
+    datatype_release(stored);
+    return size;
+}
+
 /* A held handle has been replaced by its value before the call. */
 static void add_argument(const struct invocation *call, int position)
 {
@@ -144,7 +157,7 @@ static void add_argument(const struct invocation *call, int position)
         line_add(call->recorder, text_number(argument.pointer));
         break;
     case FIELD_TYPE:
-        line_add(call->recorder, type_number(argument.pointer));
+        line_add(call->recorder, type_number_in(call, argument.pointer));
         break;
     case FIELD_OP:
         line_add(call->recorder, op_number(argument.pointer));
@@ -204,6 +217,26 @@ static void write_compare_and_swap(const struct invocation *call)
         line_write(call->recorder, "MPI_Put", (int64_t[]){0, 1, type, target, place, 1, type, window}, 8, false);
 }
 
+/* A filetype's layout decides the time, so it has a line of its own, with the sizes that it has in the file. */
+static void write_view(const struct invocation *call)
+{
+    MPI_File handle = argument_named(call, "fh").pointer;
+    const struct file *file = handle_object(handle, HANDLE_FILE);
+    bool is_endless = view_is_endless(&file->view);
+    line_begin(call->recorder, "filetype", true);
+    line_add(call->recorder, is_endless ? file->unit : file->view.extent);
+    VECTOR_EACH (strip, &file->view.strips) {
+        const int64_t numbers[] = {strip->offset, strip->count, strip->stride, is_endless ? file->unit : strip->bytes};
+        for (size_t i = 0; i < COUNT_OF(numbers); i++)
+            line_add(call->recorder, numbers[i]);
+    }
+    line_end(call->recorder);
+    line_write(call->recorder, call->description->name,
+               (int64_t[]){handle_to_int(handle), argument_named(call, "disp").number, file->unit, file->unit,
+                           text_number("native")},
+               5, false);
+}
+
 static struct recorded_request *take_request(struct recorder *recorder, int id)
 {
     struct recorded_request *request = map_get(&recorder->requests, id);
@@ -249,6 +282,7 @@ static const struct treatment *treatment_of(struct description *description)
                                         [POLLS] = "MPI_Iprobe MPI_Improbe MPI_Win_test MPI_Parrived",
                                         [STARTS_ALL] = "MPI_Startall",
                                         [SWAPS] = "MPI_Compare_and_swap",
+                                        [SETS_VIEW] = "MPI_File_set_view",
                                         [FREES_REQUEST] = "MPI_Request_free"};
     if (description->treatment)
         return description->treatment;
@@ -292,6 +326,8 @@ static void write_success(struct invocation *call)
         write_completions(recorder);
     else if (treatment->kind == SWAPS)
         write_compare_and_swap(call);
+    else if (treatment->kind == SETS_VIEW)
+        write_view(call);
     else if (treatment->kind != STARTS_ALL)
         write_call(call);
 }

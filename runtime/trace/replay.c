@@ -205,6 +205,7 @@ EXPORT int __rankfold_replay(void)
         while (replayer.held.entries[i].value)
             replay_release(&replayer, replayer.held.entries[i].value);
     map_clear(&replayer.held);
+    datatype_release(replayer.filetype);
     free(replayer.fields.items);
     free((void *)replayer.awaited.items);
     if (--trace->running > 0)

@@ -29,7 +29,8 @@ struct replayer {
     struct map held;
     struct list requests;
     VECTOR(struct held *) awaited;
-    void *arrays; /* of the current action: a chain of blocks, each starting with the next */
+    void *arrays;              /* of the current action: a chain of blocks, each starting with the next */
+    struct datatype *filetype; /* for the next view, or null */
     int default_type;
     double init_date;
     bool has_initialized, has_finalized;
@@ -73,4 +74,5 @@ void replay_wait_for_all(struct replayer *replayer);
 void replay_init(struct replayer *replayer);
 
 void simgrid_replay(struct replayer *replayer, int action);
+void replay_filetype(struct replayer *replayer);
 void native_replay(struct replayer *replayer, struct signature *signature);

@@ -59,7 +59,10 @@ static void *take_pointer(struct decoding *decoding, const struct parameter *par
         snprintf(text, TEXT_WORDS * sizeof(int64_t), "%" PRId64, decoding->given[position] = take_any(decoding));
         return text_of_number(decoding->given[position]) ? (char *)text_of_number(decoding->given[position]) : text;
     case FIELD_TYPE:
-        return replay_type(take_any(decoding));
+        decoding->given[position] = take_any(decoding);
+        return decoding->replayer->filetype && text_equal(parameter->name, "filetype")
+                   ? decoding->replayer->filetype->object.handle
+                   : replay_type(decoding->given[position]);
     case FIELD_OP:
         return replay_op((enum trace_op)take(decoding, TRACE_OP_ORDERED, TRACE_OP_NONE));
     case FIELD_HANDLE:
@@ -117,6 +120,27 @@ static void keep_handles(const struct decoding *decoding, const struct descripti
         if (field == FIELD_MADE && !handle_is_predefined(handle))
             replay_hold(replayer, key_of_id(decoding->given[i]), handle, request && !request->class->start);
     }
+}
+
+void replay_filetype(struct replayer *replayer)
+{
+    struct decoding decoding = {.replayer = replayer};
+    int64_t extent = take_any(&decoding);
+    VECTOR(struct part) parts = {0};
+    while (decoding.next_field < replayer->fields.count) {
+        struct part part = {.offset = take_any(&decoding), .type = datatype_find(MPI_BYTE)};
+        part.repeats = take(&decoding, 1, LARGEST_FIELD);
+        part.stride = take_any(&decoding);
+        part.length = take(&decoding, 1, LARGEST_FIELD);
+        VECTOR_PUSH(&parts, part);
+    }
+    datatype_release(replayer->filetype);
+    struct datatype *type = replayer->filetype = datatype_create(parts.items, parts.count);
+    if (!type)
+        fatal_at(replayer->place, "the filetype does not fit in 64 bits");
+    datatype_resize(type, 0, extent);
+    datatype_commit(type);
+    type->object.handle = handle_create(HANDLE_DATATYPE, type);
 }
 
 void native_replay(struct replayer *replayer, struct signature *signature)

@@ -219,6 +219,11 @@ static void run_test(struct replayer *replayer, const struct action *action UNUS
         replay_hold(replayer, key, request, true);
 }
 
+static void run_filetype(struct replayer *replayer, const struct action *action UNUSED)
+{
+    replay_filetype(replayer);
+}
+
 static void run_waitall(struct replayer *replayer, const struct action *action UNUSED)
 {
     replay_wait_for_all(replayer);
@@ -425,6 +430,7 @@ static const struct action actions[] = {
     ACTION("wait", " SOURCE DESTINATION TAG", run_wait),
     ACTION("test", " SOURCE DESTINATION TAG", run_test),
     ACTION("start", " PEER TAG BYTES TYPE", run_start),
+    ACTION("filetype", " EXTENT [OFFSET COUNT STRIDE BYTES]...", run_filetype),
     ACTION("waitall", "", run_waitall),
     ACTION("waitany", "", run_waitany),
     COLLECTIVE("barrier", "", BARRIER),

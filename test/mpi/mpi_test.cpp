@@ -26,7 +26,8 @@ TEST_P(Programs, PassEveryCase)
     }
 }
 
-INSTANTIATE_TEST_SUITE_P(Mpi, Programs, testing::Values("point_to_point", "datatypes", "communicators", "windows"),
+INSTANTIATE_TEST_SUITE_P(Mpi, Programs,
+                         testing::Values("point_to_point", "datatypes", "communicators", "windows", "files", "tools"),
                          [](const auto &info) { return info.param; });
 
 using Collectives = Workspace;

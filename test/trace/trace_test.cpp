@@ -156,7 +156,8 @@ INSTANTIATE_TEST_SUITE_P(
         "point_to_point every_mode sender_reuses_its_buffer matching probes any_and_some",
         "point_to_point persistent_and_partitioned generalised from_another_thread",
         "communicators groups many_at_once intercommunicators attributes error_handlers topologies sessions",
-        "windows fences post_and_start locks_and_atomics dynamic", "collectives oracle"),
+        "windows fences post_and_start locks_and_atomics dynamic", "collectives oracle",
+        "files random_views pointers representations folded interleaved"),
     [](const auto &info) { return std::to_string(info.index); });
 
 TEST_F(Replay, ARecordingIsWholeOrAbsent)

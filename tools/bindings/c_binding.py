@@ -40,7 +40,7 @@ def field_of(parameter: Parameter, is_large: bool) -> str:
 
 def is_observed(entry: Entry) -> bool:
     options = entry.row.options
-    return "traced" in options or not options.keys() & {"local", "anytime", "returns"}
+    return "traced" in options or not options.keys() & {"local", "anytime", "returns", "tool"}
 
 
 def member(entry: Entry, parameter: Parameter) -> str:
@@ -73,6 +73,11 @@ def body(entry: Entry) -> str:
                for each in row.parameters if each.kind.inner]
     if row.returned:
         return f"    return {row.target}({', '.join(passed)});\n"
+    if "tool" in row.options:
+        result = f"{row.target}({', '.join(passed)})"
+        checked = result if row.options["tool"] else f"tool_is_initialized() ? {result} : MPI_T_ERR_NOT_INITIALIZED"
+        return (f'    struct call call = {{.name = "{entry.name}"}};\n    call_enter(&call, CALL_ANYTIME);\n'
+                f"    int error = {checked};\n    call_leave(&call, MPI_SUCCESS);\n    return error;\n")
     scope = "ANYTIME" if "anytime" in row.options else "LOCAL" if "local" in row.options else "COMMUNICATES"
     fields = [f'.name = "{entry.name}"', f".form = {entry.form.constant}", f".is_large = {int(entry.is_large)}"]
     fields += [".{0} = {0}".format(re.split(r"\W+", extra)[-1]) for extra in entry.form.extra]
@@ -82,7 +87,7 @@ def body(entry: Entry) -> str:
 
 
 def api_prototype(row: Row) -> str:
-    declared = [] if row.returned else ["struct call *call"]
+    declared = [] if row.returned or "tool" in row.options else ["struct call *call"]
     declared += ["int variant"] if "with" in row.options else []
     declared += [each.kind.inner.format(each.name) for each in row.parameters if each.kind.inner]
     returned = (row.returned and row.returned.inner) or "int {}"

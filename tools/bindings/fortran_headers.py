@@ -36,7 +36,7 @@ def declarations(header: str) -> list[str]:
             lines.append(f"external :: {name}")
         elif cast == "MPI_Offset":
             lines.append(f"integer(8), parameter :: {name} = {value}")
-        elif "*" not in cast:
+        elif "*" not in cast and not name.startswith("MPI_T_"):
             # A string needs no room for a null byte.
             integers[name] = integers[value] if value in integers else int(value, 0) - name.startswith("MPI_MAX_")
     lines += [f"integer(4), parameter :: {name}={value}" for name, value in integers.items()]

@@ -16,7 +16,7 @@ def main(table: str, mpi_h: str, public: str, private: str) -> None:
     rows = list(read_rows(Path(table)))
     entries = [entry for row in rows for entry in entries_of(row)]
     routines = [fortran_binding.Routine(entry) for entry in entries
-                if not entry.is_large and "c_only" not in entry.row.options]
+                if not entry.is_large and not entry.row.options.keys() & {"c_only", "tool"}]
     Path(public, "mpi_functions.h").write_text(c_binding.prototypes(entries))
     Path(private, "api_functions.h").write_text(c_binding.api_prototypes(rows))
     Path(private, "entry_points.c").write_text(c_binding.entry_points(entries))

@@ -61,6 +61,8 @@ KINDS = {
     "aint*": result("MPI_Aint", "MPI_Count"),
     "unit*": result("int", "MPI_Aint"),
     "user_function": Kind("MPI_User_function *{}", "MPI_User_function_c *{}", "callback {}", "(callback){}"),
+    "conversion": Kind("MPI_Datarep_conversion_function *{}", "MPI_Datarep_conversion_function_c *{}", "callback {}",
+                       "(callback){}"),
     # Always wide, but passed as those above are.
     "addresses": array("MPI_Aint", "MPI_Aint"),
     "large*": result("MPI_Count", "MPI_Count"),
@@ -180,6 +182,7 @@ class Entry(NamedTuple):
     @property
     def name(self) -> str:
         stem = self.form.prefix + self.row.name.lower() if self.form.prefix else self.row.name
+        stem = stem.replace("Ifile_", "File_i")
         return f"MPI_{stem}{self.form.suffix}{'_c' if self.is_large else ''}"
 
     @property

@@ -29,6 +29,7 @@ enum action {
     SHOW_HELP,
     SHOW_OPTIONS,
     SHOW_ALGORITHMS,
+    SHOW_VARIABLES,
     SHOW_VERSION
 };
 
@@ -69,6 +70,7 @@ static const struct flag {
     {"-trace -bandwidth -latency", .action = REFUSE},
     {"-help-cfg", SHOW_OPTIONS, .help = "list the options for --cfg"},
     {"-help-coll", SHOW_ALGORITHMS, .help = "list the collective algorithms"},
+    {"-list-vars", SHOW_VARIABLES, .help = "list the variables and events of MPI_T; with =json, as JSON"},
     {"-version -v -git-version", SHOW_VERSION, .help = "print the version"},
     {"-help -h", SHOW_HELP, .help = "print this text"},
 };
@@ -197,6 +199,12 @@ static void apply_value(const struct flag *flag, const char *name, const char *v
     }
 }
 
+__attribute__((noreturn)) static void describe(const char *format)
+{
+    execve(installed_path("libexec/rankfold/describe"), (char *[]){"describe", (char *)format, NULL}, (char *[]){NULL});
+    fatal(STATUS_FAILURE, "cannot make the list: %s", strerror(errno));
+}
+
 static void take_flag(char ***next, struct part *part)
 {
     char *attached = text_copy(*(*next)++);
@@ -205,8 +213,12 @@ static void take_flag(char ***next, struct part *part)
         set_options(take_value(name, attached, next));
         return;
     }
-    if (text_equal(name, "--log")) /* SimGrid's log settings: Rankfold prints no log */
+    if (text_equal(name, "--log")) { /* of SimGrid's log categories, only this one has anything to say */
+        const char *setting = attached ? strstr(attached, "smpi_io.") : NULL;
+        if (setting && text_starts_with_any(setting + strcspn(setting, ":"), ":debug :verbose :trace"))
+            options_export("smpi/io-log", "yes");
         return;
+    }
     const struct flag *flag = find_flag(name);
     switch (flag->action) {
     case SET_FIXED:
@@ -227,8 +239,11 @@ static void take_flag(char ***next, struct part *part)
         options_print(stdout);
         exit(0);
     case SHOW_ALGORITHMS:
-        execle(installed_path("libexec/rankfold/describe"), "describe", NULL, (char *[]){NULL});
-        fatal(STATUS_FAILURE, "cannot list the algorithms: %s", strerror(errno));
+        describe(NULL);
+    case SHOW_VARIABLES:
+        if (attached && !text_is_among(attached, "text json"))
+            fatal(STATUS_BAD_INPUT, "bad format '%s' for '%s': expected text or json", attached, name);
+        describe(attached ? attached : "text");
     case SHOW_VERSION:
         puts("Rankfold " RANKFOLD_VERSION);
         exit(0);

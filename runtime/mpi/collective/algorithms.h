@@ -14,7 +14,13 @@ extern const struct algorithm allgather_algorithms[], allgatherv_algorithms[], a
     alltoall_algorithms[], alltoallv_algorithms[], barrier_algorithms[], bcast_algorithms[], gather_algorithms[],
     reduce_algorithms[], reduce_scatter_algorithms[], scatter_algorithms[];
 
-extern collective_function *chosen_algorithms[COLLECTIVE_COUNT];
+extern struct algorithm_choice default_algorithms;
+
+static inline collective_function *chosen_algorithm(const struct schedule *plan, enum collective collective)
+{
+    return (plan->algorithms ? plan->algorithms : &default_algorithms)->chosen[collective]->run;
+}
+
 /* What the `ompi` table has for this many ranks and bytes. */
 collective_function *ompi_choice(enum collective collective, int ranks, int64_t bytes, bool is_commutative);
 

@@ -126,7 +126,7 @@ void allgather_pattern(struct schedule *plan, int64_t bytes)
 {
     /* The tables may choose P - 1 rounds, which the runtime's own exchanges must not take on a large communicator. */
     enum { MOST_FOR_ANY_ALGORITHM = 256 };
-    (plan->size <= MOST_FOR_ANY_ALGORITHM ? chosen_algorithms[COLLECTIVE_ALLGATHER]
+    (plan->size <= MOST_FOR_ANY_ALGORITHM ? chosen_algorithm(plan, COLLECTIVE_ALLGATHER)
                                           : bruck)(plan, &(struct operands){.receive = blocks_of_size(bytes)});
 }
 
@@ -171,10 +171,10 @@ static void move_blocks(const struct attendee *attendees, int count, const struc
 
 void collective_allgather(struct schedule *plan, const struct operands *operands)
 {
-    assemble(plan, operands, move_blocks, chosen_algorithms[COLLECTIVE_ALLGATHER]);
+    assemble(plan, operands, move_blocks, chosen_algorithm(plan, COLLECTIVE_ALLGATHER));
 }
 
 void collective_allgatherv(struct schedule *plan, const struct operands *operands)
 {
-    assemble(plan, operands, move_blocks, chosen_algorithms[COLLECTIVE_ALLGATHERV]);
+    assemble(plan, operands, move_blocks, chosen_algorithm(plan, COLLECTIVE_ALLGATHERV));
 }

@@ -43,7 +43,7 @@ static void halving(struct schedule *plan, const struct operands *operands)
 static void reduce_then_bcast(struct schedule *plan, const struct operands *operands)
 {
     collective_reduce(plan, operands);
-    bcast_with(plan, operands->receive.first, 0, chosen_algorithms[COLLECTIVE_BCAST]);
+    bcast_with(plan, operands->receive.first, 0, chosen_algorithm(plan, COLLECTIVE_BCAST));
 }
 
 /* The first count % P blocks have one element more. */
@@ -125,7 +125,7 @@ static void two_level(struct schedule *plan, const struct operands *operands)
     }
     if (levels.is_leader)
         doubling(&levels.leaders, &among_leaders);
-    bcast_with(&levels.host, operands->receive.first, 0, chosen_algorithms[COLLECTIVE_BCAST]);
+    bcast_with(&levels.host, operands->receive.first, 0, chosen_algorithm(plan, COLLECTIVE_BCAST));
 }
 
 static void ompi(struct schedule *plan, const struct operands *operands)
@@ -158,5 +158,5 @@ const struct algorithm allreduce_algorithms[] = {
 
 void collective_allreduce(struct schedule *plan, const struct operands *operands)
 {
-    chosen_algorithms[COLLECTIVE_ALLREDUCE](plan, operands);
+    chosen_algorithm(plan, COLLECTIVE_ALLREDUCE)(plan, operands);
 }

@@ -124,12 +124,12 @@ static void move_blocks(const struct attendee *attendees, int count, const struc
 
 void collective_alltoall(struct schedule *plan, const struct operands *operands)
 {
-    assemble(plan, operands, move_blocks, chosen_algorithms[COLLECTIVE_ALLTOALL]);
+    assemble(plan, operands, move_blocks, chosen_algorithm(plan, COLLECTIVE_ALLTOALL));
 }
 
 void collective_alltoallv(struct schedule *plan, const struct operands *operands)
 {
-    assemble(plan, operands, move_blocks, chosen_algorithms[COLLECTIVE_ALLTOALLV]);
+    assemble(plan, operands, move_blocks, chosen_algorithm(plan, COLLECTIVE_ALLTOALLV));
 }
 
 void collective_alltoallw(struct schedule *plan, const struct operands *operands)

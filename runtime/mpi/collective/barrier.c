@@ -68,5 +68,5 @@ const struct algorithm barrier_algorithms[] = {
 
 void collective_barrier(struct schedule *plan, const struct operands *operands)
 {
-    chosen_algorithms[COLLECTIVE_BARRIER](plan, operands);
+    chosen_algorithm(plan, COLLECTIVE_BARRIER)(plan, operands);
 }

@@ -192,7 +192,7 @@ const struct algorithm bcast_algorithms[] = {
 
 void bcast_pattern(struct schedule *plan, int64_t bytes, int root)
 {
-    chosen_algorithms[COLLECTIVE_BCAST](plan, &(struct operands){.send = blocks_of_size(bytes), .root = root});
+    chosen_algorithm(plan, COLLECTIVE_BCAST)(plan, &(struct operands){.send = blocks_of_size(bytes), .root = root});
 }
 
 struct broadcast {
@@ -229,5 +229,5 @@ void bcast_with(struct schedule *plan, struct buffer data, int root, collective_
 
 void collective_bcast(struct schedule *plan, const struct operands *operands)
 {
-    bcast_with(plan, operands->send.first, operands->root, chosen_algorithms[COLLECTIVE_BCAST]);
+    bcast_with(plan, operands->send.first, operands->root, chosen_algorithm(plan, COLLECTIVE_BCAST));
 }

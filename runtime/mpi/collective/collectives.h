@@ -5,6 +5,9 @@
 
 /* Checks the options' names of algorithms. */
 void collectives_init(void);
+const char *comm_algorithm_name(const struct comm *comm, enum collective collective);
+/* Returns false if there is none of that name. */
+bool comm_choose_algorithm(struct comm *comm, enum collective collective, const char *name);
 
 collective_function collective_barrier, collective_bcast, collective_gather, collective_gatherv, collective_scatter,
     collective_scatterv, collective_allgather, collective_allgatherv, collective_alltoall, collective_alltoallv,

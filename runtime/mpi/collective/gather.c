@@ -115,7 +115,7 @@ const struct algorithm gather_algorithms[] = {
 
 void collective_gather(struct schedule *plan, const struct operands *operands)
 {
-    chosen_algorithms[COLLECTIVE_GATHER](plan, operands);
+    chosen_algorithm(plan, COLLECTIVE_GATHER)(plan, operands);
 }
 
 void collective_scatterv(struct schedule *plan, const struct operands *operands)
@@ -162,5 +162,5 @@ const struct algorithm scatter_algorithms[] = {
 
 void collective_scatter(struct schedule *plan, const struct operands *operands)
 {
-    chosen_algorithms[COLLECTIVE_SCATTER](plan, operands);
+    chosen_algorithm(plan, COLLECTIVE_SCATTER)(plan, operands);
 }

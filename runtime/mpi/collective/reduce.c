@@ -291,5 +291,5 @@ const struct algorithm reduce_algorithms[] = {
 
 void collective_reduce(struct schedule *plan, const struct operands *operands)
 {
-    chosen_algorithms[COLLECTIVE_REDUCE](plan, operands);
+    chosen_algorithm(plan, COLLECTIVE_REDUCE)(plan, operands);
 }

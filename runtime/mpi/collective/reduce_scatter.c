@@ -212,5 +212,5 @@ const struct algorithm reduce_scatter_algorithms[] = {
 
 void collective_reduce_scatter(struct schedule *plan, const struct operands *operands)
 {
-    chosen_algorithms[COLLECTIVE_REDUCE_SCATTER](plan, operands);
+    chosen_algorithm(plan, COLLECTIVE_REDUCE_SCATTER)(plan, operands);
 }

@@ -1,5 +1,6 @@
 #include "mpi/collective/schedule.h"
 
+#include "mpi/counters.h"
 #include "mpi/meeting.h"
 
 int64_t blocks_bytes(const struct blocks *blocks, int first, int count, int size)
@@ -16,6 +17,7 @@ struct schedule schedule_begin(struct comm *comm, struct request *round)
 {
     uint32_t sequence = comm->collective_count++;
     request_init(round);
+    counter_add_to_comm(comm, COUNTER_COLLECTIVES, 1);
     /* Odd tags are for instant steps. */
     return (struct schedule){round,
                              comm->context,
@@ -26,7 +28,8 @@ struct schedule schedule_begin(struct comm *comm, struct request *round)
                              comm->local.first + comm->rank,
                              (int)(sequence << 1 & INT32_MAX),
                              meeting_key(comm->context->key, sequence),
-                             comm};
+                             comm,
+                             comm->algorithms};
 }
 
 static int member_of(const struct schedule *plan, int peer)

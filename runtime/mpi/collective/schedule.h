@@ -24,6 +24,7 @@ struct operands {
     struct op op;
     int root;
     bool is_in_place;
+    void *detail; /* for a collective of the runtime's own */
 };
 
 /* One rank's view of the team that runs a collective: a whole group, or some of it. */
@@ -36,6 +37,7 @@ struct schedule {
     int own_member, tag;
     uint64_t key; /* for meetings; it changes with each one */
     const struct comm *comm;
+    const struct algorithm_choice *algorithms;
 };
 
 typedef void collective_function(struct schedule *plan, const struct operands *operands);

@@ -106,14 +106,15 @@ struct rule {
 
 typedef VECTOR(struct rule) rule_list;
 
-collective_function *chosen_algorithms[COLLECTIVE_COUNT];
+struct algorithm_choice default_algorithms;
 
-static collective_function *algorithm_named(enum collective collective, const char *name)
+/* The end of the list if there is none. */
+static const struct algorithm *algorithm_named(enum collective collective, const char *name)
 {
     const struct algorithm *algorithm = lists[collective];
     while (algorithm->name && !text_equal(algorithm->name, name))
         algorithm++;
-    return algorithm->run;
+    return algorithm;
 }
 
 static void parse_table(enum collective collective, const char *table, rule_list *rules)
@@ -128,7 +129,7 @@ static void parse_table(enum collective collective, const char *table, rule_list
         if (text_equal(name, "P"))
             rank_limit = limit;
         else
-            VECTOR_PUSH(rules, (struct rule){rank_limit, limit, algorithm_named(collective, name)});
+            VECTOR_PUSH(rules, (struct rule){rank_limit, limit, algorithm_named(collective, name)->run});
     }
     free(copy);
 }
@@ -142,7 +143,7 @@ collective_function *ompi_choice(enum collective collective, int ranks, int64_t 
     VECTOR_EACH (rule, rules)
         if (ranks < rule->rank_limit && bytes < rule->byte_limit)
             return rule->run;
-    return algorithm_named(collective, "default");
+    return algorithm_named(collective, "default")->run;
 }
 
 void collectives_init(void)
@@ -152,14 +153,29 @@ void collectives_init(void)
     for (int collective = 0; collective < COLLECTIVE_COUNT; collective++) {
         char *const *option = &options.algorithms[collective];
         struct suggestion suggestion = {.typed = *option ? *option : selectors[options.selector]};
-        chosen_algorithms[collective] = algorithm_named((enum collective)collective, suggestion.typed);
-        if (chosen_algorithms[collective])
+        default_algorithms.chosen[collective] = algorithm_named((enum collective)collective, suggestion.typed);
+        if (default_algorithms.chosen[collective]->run)
             continue;
         for (const struct algorithm *algorithm = lists[collective]; algorithm->name; algorithm++)
             suggestion_offer(&suggestion, algorithm->name);
         fatal_at(option_place(option), "unknown algorithm '%s' for option '%s'%s", *option, option_name(option),
                  suggestion.best ? suggestion_text(&suggestion) : "; smpirun --help-coll lists them");
     }
+}
+
+const char *comm_algorithm_name(const struct comm *comm, enum collective collective)
+{
+    return (comm->algorithms ? comm->algorithms : &default_algorithms)->chosen[collective]->name;
+}
+
+bool comm_choose_algorithm(struct comm *comm, enum collective collective, const char *name)
+{
+    struct algorithm_choice choice = comm->algorithms ? *comm->algorithms : default_algorithms;
+    choice.earlier = comm->algorithms;
+    choice.chosen[collective] = algorithm_named(collective, name);
+    if (choice.chosen[collective]->run)
+        comm->algorithms = memory_duplicate(&choice, sizeof choice);
+    return choice.chosen[collective]->run;
 }
 
 EXPORT void __rankfold_print_algorithms(FILE *stream);

@@ -32,6 +32,7 @@ struct slot_use {
 
 struct slot_uses {
     VECTOR(struct slot_use) classes;
+    int64_t folded_bytes, private_bytes; /* in all its folded allocations */
 };
 
 static VECTOR(char *) slots[LARGEST_CLASS + 1];
@@ -80,14 +81,34 @@ static int class_of(size_t bytes)
     return 64 - __builtin_clzll(GREATER(bytes, (size_t)FOLDED_ALIGNMENT) - 1);
 }
 
-static struct slot_use *own_slots(int class)
+static struct slot_uses *own_uses(void)
 {
     if (!running_rank->slots)
         running_rank->slots = NEW(struct slot_uses);
-    VECTOR_EACH (use, &running_rank->slots->classes)
+    return running_rank->slots;
+}
+
+static void count_held(const struct allocation *allocation, int sign)
+{
+    size_t folded = allocation->kind == KIND_PARTIAL ? 0 : allocation->bytes;
+    for (size_t i = 0; allocation->kind == KIND_PARTIAL && i < allocation->count; i++)
+        folded += allocation->shared[i].end - allocation->shared[i].start;
+    own_uses()->folded_bytes += sign * (int64_t)folded;
+    own_uses()->private_bytes += sign * (int64_t)(allocation->bytes - folded);
+}
+
+int64_t folding_held_bytes(const struct rank *rank, bool are_folded)
+{
+    return !rank->slots ? 0 : are_folded ? rank->slots->folded_bytes : rank->slots->private_bytes;
+}
+
+static struct slot_use *own_slots(int class)
+{
+    struct slot_uses *uses = own_uses();
+    VECTOR_EACH (use, &uses->classes)
         if (use->class == class)
             return use;
-    VECTOR_PUSH(&running_rank->slots->classes, (struct slot_use){.class = class});
+    VECTOR_PUSH(&uses->classes, (struct slot_use){.class = class});
     return own_slots(class);
 }
 
@@ -125,6 +146,8 @@ void *folding_allocate(size_t bytes, const void *site)
         return NULL;
     pthread_mutex_lock(&lock);
     void *start = options.folding == FOLDING_LOCAL ? take_local(bytes, site) : take_slot(class_of(bytes));
+    if (start)
+        count_held(find(start), 1);
     pthread_mutex_unlock(&lock);
     return start;
 }
@@ -183,6 +206,7 @@ void *folding_allocate_partial(size_t bytes, const struct range *shared, size_t 
     struct allocation *partial = record((struct allocation){
         KIND_PARTIAL, start, bytes, .shared = memory_duplicate(shared, count * sizeof *shared), .count = count});
     partial->mappings = fold_pages(partial, foldable);
+    count_held(partial, 1);
     for (size_t i = 0; i < count; i++)
         marks_add(start + shared[i].start, shared[i].end - shared[i].start);
     pthread_mutex_unlock(&lock);
@@ -205,6 +229,7 @@ void folding_free(void *pointer)
 {
     pthread_mutex_lock(&lock);
     struct allocation *allocation = find(pointer);
+    count_held(allocation, -1);
     if (allocation->kind == KIND_SLOT)
         VECTOR_PUSH(&own_slots(class_of(allocation->bytes))->returned, pointer);
     else if (allocation->kind == KIND_PARTIAL || --allocation->count == 0)

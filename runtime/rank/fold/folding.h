@@ -27,3 +27,8 @@ static inline bool folding_owns(const void *pointer)
 void folding_free(void *pointer);
 void *folding_resize(void *pointer, size_t bytes);
 void folding_zero(void *pointer, size_t bytes);
+
+struct rank;
+
+/* The folded or the private bytes of the folded allocations that the rank holds. */
+int64_t folding_held_bytes(const struct rank *rank, bool are_folded);

@@ -1,0 +1,5 @@
+#pragma once
+
+#include <stdbool.h>
+
+void print_variables(bool as_json);
