@@ -50,15 +50,24 @@ static bool is_in_window(int64_t offset, int64_t start)
     return (uint64_t)(offset - start) < WINDOW_BYTES;
 }
 
+static inline __attribute__((always_inline)) void copy_pieces(char *stored, int64_t stride, char *memory, int64_t bytes,
+                                                              int64_t count, bool is_write)
+{
+    for (int64_t i = 0; i < count && is_write; i++)
+        memcpy(stored + i * stride, memory + i * bytes, bytes);
+    for (int64_t i = 0; i < count && !is_write; i++)
+        memcpy(memory + i * bytes, stored + i * stride, bytes);
+}
+
 /* Single numbers are the usual short pieces, and a call would take longer than they do. */
-static inline void copy_piece(char *to, const char *from, int64_t bytes)
+static void copy_strided(char *stored, int64_t stride, char *memory, int64_t bytes, int64_t count, bool is_write)
 {
     if (bytes == sizeof(double))
-        memcpy(to, from, sizeof(double));
+        copy_pieces(stored, stride, memory, sizeof(double), count, is_write);
     else if (bytes == sizeof(int))
-        memcpy(to, from, sizeof(int));
+        copy_pieces(stored, stride, memory, sizeof(int), count, is_write);
     else
-        memcpy(to, from, bytes);
+        copy_pieces(stored, stride, memory, bytes, count, is_write);
 }
 
 /* Returns how far into the window it came. */
@@ -70,9 +79,13 @@ static int64_t copy_in_window(struct mover *mover, char *window, int64_t start)
     int64_t reach = 0;
     for (bool is_write = mover->access->is_write; memory < limit && is_in_window(cursor.offset, start);) {
         int64_t at = cursor.offset - start, bytes = LESSER(LESSER(cursor.length, limit - memory), WINDOW_BYTES - at);
-        copy_piece(is_write ? window + at : memory, is_write ? memory : window + at, bytes);
-        memory += bytes;
-        reach = GREATER(reach, at + bytes);
+        int64_t stride = 0;
+        int64_t more = bytes == cursor.strip->bytes
+                           ? view_skip_alike(&view, &cursor, WINDOW_BYTES - at - bytes, limit - memory - bytes, &stride)
+                           : 0;
+        copy_strided(window + at, stride, memory, bytes, 1 + more, is_write);
+        memory += (1 + more) * bytes;
+        reach = GREATER(reach, at + more * stride + bytes);
         view_advance(&view, &cursor, bytes);
     }
     mover->cursor = cursor;

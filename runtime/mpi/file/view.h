@@ -55,3 +55,21 @@ static inline void view_advance(const struct view *view, struct view_cursor *cur
                      cursor->repeat * cursor->strip->stride;
     cursor->length = cursor->strip->bytes;
 }
+
+/*
+ * From the start of a piece, moves on by as many equally spaced ones as lie within `distance` and hold at most `bytes`.
+ * Returns how many.
+ */
+static inline int64_t view_skip_alike(const struct view *view, struct view_cursor *cursor, int64_t distance,
+                                      int64_t bytes, int64_t *stride)
+{
+    bool is_by_copies = view->piece_count == 1;
+    int64_t left = is_by_copies ? INT64_MAX : cursor->strip->count - cursor->repeat - 1;
+    *stride = is_by_copies ? view->extent : cursor->strip->stride;
+    if (!left || *stride <= 0)
+        return 0;
+    int64_t count = LESSER(left, LESSER(distance / *stride, bytes / cursor->length));
+    *(is_by_copies ? &cursor->copy : &cursor->repeat) += count;
+    cursor->offset += count * *stride;
+    return count;
+}
