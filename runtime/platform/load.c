@@ -193,9 +193,9 @@ static void open_property(struct element *element)
     if (element_is(element->parent, "config"))
         option_set(name, text_trim(value), ORIGIN_PLATFORM, element->place);
     else if (element_is(element->parent, "host") || element_is(element->parent, "cluster"))
-        set_host_property(element->parent->object, name, value, element->place);
+        set_host_property(element->parent->object, name, text_trim(value), element->place);
     else if (element_is(element->parent, "disk") && text_equal(name, "mount"))
-        disk_mount_at(element->parent->object, value);
+        disk_mount_at(element->parent->object, text_trim(value));
     free(value);
 }
 

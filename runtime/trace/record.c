@@ -299,6 +299,8 @@ static const struct treatment *treatment_of(struct description *description)
     for (int kind = WAITS; kind < (int)COUNT_OF(names); kind++)
         if (text_starts_with_any(description->name, names[kind]))
             treatment.kind = (enum treatment_kind)kind;
+    if (treatment.kind != PLAIN)
+        treatment.made_request = -1;
     if (!description->is_replayable && treatment.kind == PLAIN && !treatment.form)
         fatal(STATUS_FAILURE, "rank %d: %s cannot be recorded in a trace", running_rank->id, description->name);
     return description->treatment = memory_duplicate(&treatment, sizeof treatment);
@@ -390,13 +392,17 @@ static int record_call(struct signature *signature, union argument *arguments)
     if (error == MPI_ERR_TRUNCATE || error == MPI_ERR_IN_STATUS)
         fatal(STATUS_FAILURE, "rank %d: %s failed after it had communicated, which a trace cannot hold", rank->id,
               description->name);
+    if (is_in_program) { /* writing the trace takes no simulated time */
+        rank->burst_start = 0;
+        program_suspend(rank);
+    }
     struct invocation call = {&recorders[rank->id], description, given, NULL};
     if (error == MPI_SUCCESS && is_poll)
         write_poll(&call, start);
     else if (error == MPI_SUCCESS)
         write_success(&call);
     if (is_in_program)
-        program_resume(rank); /* the burst starts again, so writing the trace takes no simulated time */
+        program_resume(rank);
     return error;
 }
 

@@ -91,7 +91,7 @@ static void access_in_form(MPI_File file, int form, int is_write, char *data, in
 static void random_views(void)
 {
     char *oracle = calloc(FILE_BYTES, 1), *data = calloc(2, FILE_BYTES), *back = malloc(2 * (size_t)FILE_BYTES);
-    signed char *owners = malloc(FILE_BYTES);
+    signed char *owners = calloc(FILE_BYTES, 1);
     MPI_File file = open_file(WORLD, "views", TEMPORARY);
     for (int round = 0; round < 25; round++) {
         int tile = 1 + random_below(1 << random_below(20)), start = random_below(100), step = 1 + random_below(2);

@@ -82,7 +82,7 @@ static struct datatype *stored_parts(const struct representation *representation
 static struct datatype *stored_type(const struct representation *representation, struct datatype *type,
                                     struct scale scale)
 {
-    if (type == scale.native)
+    if (scale.native && type == scale.native)
         return datatype_retain(scale.stored);
     if (type->is_predefined)
         return stored_element(representation, type);

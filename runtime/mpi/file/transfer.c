@@ -10,7 +10,8 @@
 
 #include <string.h>
 
-enum { WINDOW_BYTES = 512 << 10, SHORTEST_DIRECT = 32 << 10 };
+/* A system call costs about as much as copying this far, in and out. */
+enum { WINDOW_BYTES = 512 << 10, NEAR_BYTES = 8 << 10 };
 
 struct mover {
     struct heap_node node;
@@ -93,13 +94,14 @@ static int64_t copy_in_window(struct mover *mover, char *window, int64_t start)
     return reach;
 }
 
-static int move_window(struct heap *queue, struct store *store, bool is_write)
+/* No piece lies past `bound`. */
+static int move_window(struct heap *queue, struct store *store, bool is_write, int64_t bound)
 {
     static char *window;
     if (!window)
         window = memory_allocate(WINDOW_BYTES);
     int64_t start = first_in(queue)->cursor.offset, reach = 0;
-    int error = store_move(store, false, window, WINDOW_BYTES, start);
+    int error = store_move(store, false, window, LESSER(bound - start, WINDOW_BYTES), start);
     while (!error && queue->count && is_in_window(first_in(queue)->cursor.offset, start)) {
         struct mover *mover = first_in(queue);
         int64_t own_reach = copy_in_window(mover, window, start);
@@ -109,16 +111,31 @@ static int move_window(struct heap *queue, struct store *store, bool is_write)
     return error || !is_write ? error : store_move(store, true, window, reach, start);
 }
 
-static int move_all(struct heap *queue, struct store *store, bool is_write)
+/* Whether another piece, of any rank, starts soon after the first in the queue. */
+static bool has_near_successor(struct heap *queue)
+{
+    struct mover *mover = first_in(queue);
+    struct view_cursor next = mover->cursor;
+    int64_t near = next.offset + NEAR_BYTES;
+    bool has_more = next.length < mover->limit - mover->done;
+    if (has_more)
+        view_advance(&mover->access->file->view, &next, next.length);
+    heap_remove(queue, &mover->node);
+    bool is_near = (has_more && next.offset <= near) || (queue->count && first_in(queue)->cursor.offset <= near);
+    heap_set(queue, &mover->node, (double)mover->cursor.offset);
+    return is_near;
+}
+
+static int move_all(struct heap *queue, struct store *store, bool is_write, int64_t bound)
 {
     int error = MPI_SUCCESS;
     while (queue->count && !error) {
-        struct mover *mover = first_in(queue);
-        int64_t rest = mover->limit - mover->done, bytes = LESSER(mover->cursor.length, rest);
-        if (bytes < SHORTEST_DIRECT && bytes < rest) {
-            error = move_window(queue, store, is_write);
+        if (has_near_successor(queue)) {
+            error = move_window(queue, store, is_write, bound);
             continue;
         }
+        struct mover *mover = first_in(queue);
+        int64_t bytes = LESSER(mover->cursor.length, mover->limit - mover->done);
         error = store_move(store, is_write, mover->memory + mover->done, bytes, mover->cursor.offset);
         mover->done += bytes;
         view_advance(&mover->access->file->view, &mover->cursor, bytes);
@@ -151,13 +168,14 @@ void transfer(struct access *const *accesses, int count)
 {
     struct store *store = accesses[0]->file->opening->store;
     bool is_write = accesses[0]->is_write;
-    int64_t file_size = is_write ? 0 : store_size(store), end = 0;
+    int64_t file_size = is_write ? 0 : store_size(store), end = 0, bound = 0;
     struct mover *movers = NEW_ARRAY(struct mover, count);
     struct heap queue = {0};
     for (int i = 0; i < count; i++) {
         struct access *access = accesses[i];
         locate(access, file_size);
         end = GREATER(end, access->end);
+        bound = GREATER(bound, access->end + access->file->view.reach); /* pieces that are read may overlap */
         if (!access->bytes || !store_has_data(store))
             continue;
         struct buffer stream = access->stream;
@@ -165,7 +183,7 @@ void transfer(struct access *const *accesses, int count)
                                    .memory = stream.rank ? rank_address(stream.rank, stream.address) : stream.address};
         requeue(&queue, &movers[i]);
     }
-    int error = move_all(&queue, store, is_write);
+    int error = move_all(&queue, store, is_write, bound);
     if (!error && is_write && (marks_exist() || !store_has_data(store)))
         error = store_extend(store, end);
     for (int i = 0; i < count && error; i++)
