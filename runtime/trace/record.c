@@ -4,10 +4,7 @@
 #include "mpi/file/file.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <string.h>
-
-enum { WILDCARD_WIDTH = 10 };
 
 static struct recorder *recorders;
 
@@ -19,90 +16,6 @@ struct treatment {
     const struct simgrid_form *form;
     int source, tag, status, flag, made_request; /* positions of parameters, or -1 */
 };
-
-static void add_text(struct recorder *recorder, const char *text)
-{
-    recorder->lines.at = (unsigned char *)stpcpy((char *)spool_room(&recorder->lines), text);
-}
-
-static void add_digits(struct recorder *recorder, const char *before, int64_t number)
-{
-    char text[32], *first = text + sizeof text - 1;
-    *first = '\0';
-    for (uint64_t rest = number < 0 ? -(uint64_t)number : (uint64_t)number; rest || !*first; rest /= 10)
-        *--first = (char)('0' + rest % 10);
-    if (number < 0)
-        *--first = '-';
-    if (*before)
-        *--first = *before;
-    add_text(recorder, first);
-}
-
-void line_add(struct recorder *recorder, int64_t number)
-{
-    add_digits(recorder, " ", number);
-}
-
-void line_end(struct recorder *recorder)
-{
-    add_text(recorder, "\n");
-}
-
-static void add_opening(struct recorder *recorder, const char *action, bool is_aside)
-{
-    add_text(recorder, is_aside ? TRACE_ASIDE " " : "");
-    add_digits(recorder, "", recorder - recorders);
-    add_text(recorder, " ");
-    add_text(recorder, action);
-}
-
-static void write_amount(struct recorder *recorder, const char *action, double *amount, const char *ending)
-{
-    char text[32];
-    if (!(*amount > 0))
-        return;
-    snprintf(text, sizeof text, " %.17g", *amount);
-    text[strcspn(text, ",")] = strchr(text, ',') ? '.' : '\0'; /* the program may have set a locale */
-    add_opening(recorder, action, false);
-    add_text(recorder, text);
-    add_text(recorder, ending);
-    *amount = 0;
-}
-
-/* Polls that led to nothing took their time all the same. */
-static void write_time_spent(struct recorder *recorder)
-{
-    struct rank *rank = rank_by_id((int)(recorder - recorders));
-    if (recorder->is_spinning)
-        rank->spent_seconds += recorder->spin_end - recorder->spin_start;
-    recorder->is_spinning = false;
-    write_amount(recorder, "sleep", &rank->spent_seconds, "\n");
-    write_amount(recorder, "compute", &rank->spent_flops, options.measure_compute ? "\n" : " 1\n");
-}
-
-void line_begin(struct recorder *recorder, const char *action, bool is_aside)
-{
-    write_time_spent(recorder);
-    add_opening(recorder, action, is_aside);
-}
-
-int64_t line_add_wildcard(struct recorder *recorder, int number)
-{
-    char text[WILDCARD_WIDTH + 2];
-    int64_t position = spool_position(&recorder->lines) + 1;
-    snprintf(text, sizeof text, " %*d", WILDCARD_WIDTH, number);
-    add_text(recorder, text);
-    return position;
-}
-
-static void pin_wildcard(struct recorder *recorder, int64_t position, int matched, int *key)
-{
-    char text[WILDCARD_WIDTH + 2];
-    if (!position || matched < 0)
-        return;
-    snprintf(text, sizeof text, "%*d", WILDCARD_WIDTH, *key = matched);
-    spool_overwrite(&recorder->lines, position, text, WILDCARD_WIDTH);
-}
 
 int64_t type_number(MPI_Datatype handle)
 {
@@ -197,14 +110,6 @@ static void write_call(const struct invocation *call)
     line_end(call->recorder);
 }
 
-void line_write(struct recorder *recorder, const char *name, const int64_t *numbers, int count, bool is_aside)
-{
-    line_begin(recorder, name, is_aside);
-    for (int i = 0; i < count; i++)
-        line_add(recorder, numbers[i]);
-    line_end(recorder);
-}
-
 /* It takes the time of a fetch, and then of a put if the values were equal. */
 static void write_compare_and_swap(const struct invocation *call)
 {
@@ -255,8 +160,8 @@ static void write_completions(struct recorder *recorder)
         struct recorded_request *taken = take_request(recorder, completion->id), request = {0};
         request = taken ? *taken : request;
         free(taken);
-        pin_wildcard(recorder, request.source_position, completion->outcome.source, &request.source);
-        pin_wildcard(recorder, request.tag_position, completion->outcome.tag, &request.tag);
+        line_pin_wildcard(recorder, request.source_position, completion->outcome.source, &request.source);
+        line_pin_wildcard(recorder, request.tag_position, completion->outcome.tag, &request.tag);
         bool has_more = completion + 1 < recorder->completions.items + count;
         if (!is_all)
             line_write(recorder, "wait",
@@ -349,7 +254,7 @@ static void write_poll(struct invocation *call, double start)
     if (continues) {
         rank->spent_flops = rank->spent_seconds = 0;
     } else {
-        write_time_spent(recorder);
+        line_write_time_spent(recorder);
         recorder->spin_start = start;
     }
     recorder->spin_end = engine_now;
@@ -413,6 +318,8 @@ void record_start(void)
         return;
     record_files_prepare();
     recorders = NEW_ARRAY(struct recorder, rank_count());
+    for (int id = 0; id < rank_count(); id++)
+        recorders[id].rank = rank_by_id(id);
     observer = &recording;
 }
 

@@ -24,6 +24,7 @@ struct completion {
 };
 
 struct recorder {
+    struct rank *rank;
     struct spool lines;
     struct map requests; /* by id */
     VECTOR(struct completion) completions;
@@ -44,11 +45,14 @@ static inline union argument argument_named(const struct invocation *call, const
     return call->arguments[description_find(call->description, name)];
 }
 
-/* Also writes what the rank has computed and slept since its last line. */
+/* What the rank has computed and slept since its last line. Beginning a line writes that too. */
+void line_write_time_spent(struct recorder *recorder);
 void line_begin(struct recorder *recorder, const char *action, bool is_aside);
 void line_add(struct recorder *recorder, int64_t number);
 /* Leaves room for what a wildcard will match, and returns where that is. */
 int64_t line_add_wildcard(struct recorder *recorder, int number);
+/* Does nothing at position 0, or if nothing matched. Stores the value in `*key` too. */
+void line_pin_wildcard(struct recorder *recorder, int64_t position, int matched, int *key);
 void line_end(struct recorder *recorder);
 /* All three. */
 void line_write(struct recorder *recorder, const char *name, const int64_t *numbers, int count, bool is_aside);

@@ -66,6 +66,7 @@ static void catalogue(void)
     CHECK(strcmp(name, "ran") == 0 && length == 4 && count == sizeof "Everything");
     CHECK(!MPI_T_init_thread(MPI_THREAD_SINGLE, &count) && !MPI_T_finalize() && !MPI_T_finalize());
     CHECK(MPI_T_finalize() == MPI_T_ERR_NOT_INITIALIZED);
+    CHECK(!MPI_Error_class(MPI_T_ERR_NOT_INITIALIZED, &index) && index == MPI_T_ERR_NOT_INITIALIZED);
 }
 
 static void queues_and_counts(void)

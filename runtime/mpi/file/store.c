@@ -17,6 +17,7 @@ struct store {
     int references;
     uint64_t key;
     int64_t size; /* without a descriptor; ABSENT if there is no such file */
+    bool is_device;
 };
 
 static struct map stores;
@@ -58,7 +59,7 @@ static int outcome_of(int result)
 
 static struct store *add_store(uint64_t key, int descriptor, int64_t size)
 {
-    struct store *store = memory_duplicate(&(struct store){descriptor, 0, key, size}, sizeof *store);
+    struct store *store = memory_duplicate(&(struct store){descriptor, 0, key, size, false}, sizeof *store);
     map_put(&stores, key, store);
     return store;
 }
@@ -112,6 +113,7 @@ int store_open(const char *path, int mode, struct store **store)
     else
         *store = add_store(key, descriptor, 0);
     (*store)->references++;
+    (*store)->is_device = !S_ISREG(status.st_mode);
     return MPI_SUCCESS;
 }
 
@@ -154,7 +156,8 @@ int store_resize(struct store *store, int64_t size)
 
 int store_extend(struct store *store, int64_t size)
 {
-    return size > store_size(store) || store->size == ABSENT ? store_resize(store, size) : MPI_SUCCESS;
+    bool grows = size > store_size(store) || store->size == ABSENT;
+    return grows && !store->is_device ? store_resize(store, size) : MPI_SUCCESS;
 }
 
 int store_allocate(struct store *store, int64_t size)
