@@ -76,6 +76,14 @@ const char *text_base_name(const char *path)
 
 static const char blanks[] = " \t\r\n\f\v";
 
+char *text_whole_path(const char *path)
+{
+    char *directory = *path == '/' ? NULL : getcwd(NULL, 0);
+    char *whole = directory ? text_format("%s/%s", directory, path) : text_copy(path);
+    free(directory);
+    return whole;
+}
+
 char *text_trim(char *text)
 {
     text += strspn(text, blanks);

@@ -14,6 +14,8 @@ bool text_ends_with(const char *text, const char *suffix);
 /* Whether `word` is one of the blank-separated `words`. */
 bool text_is_among(const char *word, const char *words);
 const char *text_base_name(const char *path);
+/* A copy that starts from the root, unless the working directory is gone. */
+ALLOCATOR char *text_whole_path(const char *path);
 
 /* Cuts the white space off both ends, in place. */
 char *text_trim(char *text);

@@ -44,3 +44,5 @@ struct placed_shape {
 /* Both sides hold at least `bytes`. */
 void shapes_copy(struct placed_shape to, struct placed_shape from, int64_t bytes);
 void shapes_copy_around_folds(struct placed_shape to, struct placed_shape from, int64_t bytes);
+/* `count` blocks of `bytes`, with no regard for folds. */
+void copy_blocks(int64_t bytes, char *to, int64_t to_stride, const char *from, int64_t from_stride, int64_t count);

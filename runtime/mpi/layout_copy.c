@@ -111,8 +111,7 @@ static inline __attribute__((always_inline)) void copy_blocks_of(size_t bytes, c
         memcpy(to + i * to_stride, from + i * from_stride, bytes);
 }
 
-static void copy_blocks(int64_t bytes, char *to, int64_t to_stride, const char *from, int64_t from_stride,
-                        int64_t count)
+void copy_blocks(int64_t bytes, char *to, int64_t to_stride, const char *from, int64_t from_stride, int64_t count)
 {
     switch (bytes) {
     case 1:

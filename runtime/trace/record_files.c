@@ -23,8 +23,7 @@ static char *parent_of(const char *path)
 void record_files_prepare(void)
 {
     const char *name = options.trace_path ? options.trace_path : "smpi_simgrid.txt";
-    char *directory = getcwd(NULL, 0);
-    list_path = *name == '/' || !directory ? text_copy(name) : text_format("%s/%s", directory, name);
+    list_path = text_whole_path(name);
     compression = trace_file_compression(name);
     char *parent = parent_of(list_path);
     struct stat status;
@@ -33,7 +32,6 @@ void record_files_prepare(void)
     if (stat(list_path, &status) == 0 && !S_ISREG(status.st_mode))
         fatal(STATUS_BAD_INPUT, "cannot write the trace '%s': it is not an ordinary file", name);
     free(parent);
-    free(directory);
 }
 
 static const char *write_ranks(const char *path, struct recorder *recorders, int count)

@@ -15,8 +15,8 @@ struct control {
 /* Null past the end. */
 static const struct option *control_at(int index, enum category *category)
 {
-    const struct option *option;
-    for (size_t row = 0; (option = option_at(row)); row++) {
+    const struct option *option = NULL;
+    for (size_t row = 0; index >= 0 && (option = option_at(row)); row++) {
         *category = option->opens ? option->opens : *category;
         if (option->help && index-- == 0)
             break;
@@ -27,7 +27,7 @@ static const struct option *control_at(int index, enum category *category)
 bool control_listing(int index, struct listing *listing)
 {
     enum category category = CATEGORY_ALL;
-    const struct option *option = index < 0 ? NULL : control_at(index, &category);
+    const struct option *option = control_at(index, &category);
     if (option)
         *listing = (struct listing){option->name, option->help, category, 0};
     return option;
@@ -62,7 +62,7 @@ static MPI_Datatype type_of(const struct option *option)
 int api_t_cvar_get_info(int index, char *name, int *name_len, int *verbosity, MPI_Datatype *datatype,
                         MPI_T_enum *enumtype, char *desc, int *desc_len, int *bind, int *scope)
 {
-    const struct option *option = index < 0 ? NULL : control_at(index, &(enum category){CATEGORY_ALL});
+    const struct option *option = control_at(index, &(enum category){CATEGORY_ALL});
     if (!option)
         return MPI_T_ERR_INVALID_INDEX;
     bool is_algorithm = collective_of(option) != COLLECTIVE_COUNT;
@@ -83,7 +83,7 @@ int api_t_cvar_get_info(int index, char *name, int *name_len, int *verbosity, MP
 
 int api_t_cvar_handle_alloc(int index, void *obj_handle, MPI_T_cvar_handle *handle, int *count)
 {
-    struct control control = {.option = index < 0 ? NULL : control_at(index, &(enum category){CATEGORY_ALL})};
+    struct control control = {.option = control_at(index, &(enum category){CATEGORY_ALL})};
     if (!control.option)
         return MPI_T_ERR_INVALID_INDEX;
     bool is_algorithm = collective_of(control.option) != COLLECTIVE_COUNT;

@@ -6,7 +6,6 @@
 #include "mpi/process.h"
 
 #include <string.h>
-#include <unistd.h>
 
 struct proposal {
     struct file *file;
@@ -78,17 +77,11 @@ static int open_store(struct file *file, int64_t mode)
     int error = store_open(file->name, (int)mode, &store);
     if (error)
         return error;
-    char *directory = *file->name == '/' ? NULL : getcwd(NULL, 0);
     int64_t pointer = mode & MPI_MODE_APPEND ? store_size(store) : 0;
     file->opening = NEW(struct opening);
-    *file->opening = (struct opening){store,
-                                      directory ? text_format("%s/%s", directory, file->name) : text_copy(file->name),
-                                      pointer,
-                                      pointer,
-                                      count_hosts(file->comm->local.group),
-                                      file->comm->local.size,
+    *file->opening = (struct opening){store,   text_whole_path(file->name),          pointer,
+                                      pointer, count_hosts(file->comm->local.group), file->comm->local.size,
                                       false};
-    free(directory);
     return MPI_SUCCESS;
 }
 
@@ -124,9 +117,7 @@ int file_open(struct comm *comm, const char *name, int mode, struct file **opene
 static int close_store(struct file *file, int64_t value UNUSED)
 {
     int error = store_close(file->opening->store);
-    return error || !(file->mode & MPI_MODE_DELETE_ON_CLOSE)
-               ? error
-               : store_delete(options.keep_file_data && !running_process()->place ? file->opening->path : file->name);
+    return error || !(file->mode & MPI_MODE_DELETE_ON_CLOSE) ? error : store_delete(file->opening->path);
 }
 
 int file_close(struct file *file)

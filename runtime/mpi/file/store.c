@@ -1,6 +1,7 @@
 #include "mpi/file/store.h"
 
 #include "base/map.h"
+#include "base/text.h"
 #include "mpi/meeting.h"
 #include "mpi/process.h"
 
@@ -73,9 +74,9 @@ static bool is_replay(void)
 /* It starts as the real file is, which is never changed. */
 static struct store *size_only_store(const char *path)
 {
-    char *directory = *path == '/' ? NULL : getcwd(NULL, 0);
-    uint64_t key = meeting_key(meeting_key_of_text(directory ? directory : ""), meeting_key_of_text(path));
-    free(directory);
+    char *whole = text_whole_path(path);
+    uint64_t key = meeting_key_of_text(whole);
+    free(whole);
     struct store *store = map_get(&stores, key);
     struct stat status;
     return store ? store : add_store(key, ABSENT, !is_replay() && stat(path, &status) == 0 ? status.st_size : ABSENT);

@@ -8,8 +8,6 @@
 #include "rank/fold/marks.h"
 #include "rank/swap.h"
 
-#include <string.h>
-
 /* A system call costs about as much as copying this far, in and out. */
 enum { WINDOW_BYTES = 512 << 10, NEAR_BYTES = 8 << 10 };
 
@@ -51,26 +49,6 @@ static bool is_in_window(int64_t offset, int64_t start)
     return (uint64_t)(offset - start) < WINDOW_BYTES;
 }
 
-static inline __attribute__((always_inline)) void copy_pieces(char *stored, int64_t stride, char *memory, int64_t bytes,
-                                                              int64_t count, bool is_write)
-{
-    for (int64_t i = 0; i < count && is_write; i++)
-        memcpy(stored + i * stride, memory + i * bytes, bytes);
-    for (int64_t i = 0; i < count && !is_write; i++)
-        memcpy(memory + i * bytes, stored + i * stride, bytes);
-}
-
-/* Single numbers are the usual short pieces, and a call would take longer than they do. */
-static void copy_strided(char *stored, int64_t stride, char *memory, int64_t bytes, int64_t count, bool is_write)
-{
-    if (bytes == sizeof(double))
-        copy_pieces(stored, stride, memory, sizeof(double), count, is_write);
-    else if (bytes == sizeof(int))
-        copy_pieces(stored, stride, memory, sizeof(int), count, is_write);
-    else
-        copy_pieces(stored, stride, memory, bytes, count, is_write);
-}
-
 /* Returns how far into the window it came. */
 static int64_t copy_in_window(struct mover *mover, char *window, int64_t start)
 {
@@ -84,7 +62,10 @@ static int64_t copy_in_window(struct mover *mover, char *window, int64_t start)
         int64_t more = bytes == cursor.strip->bytes
                            ? view_skip_alike(&view, &cursor, WINDOW_BYTES - at - bytes, limit - memory - bytes, &stride)
                            : 0;
-        copy_strided(window + at, stride, memory, bytes, 1 + more, is_write);
+        if (is_write)
+            copy_blocks(bytes, window + at, stride, memory, bytes, 1 + more);
+        else
+            copy_blocks(bytes, memory, bytes, window + at, stride, 1 + more);
         memory += (1 + more) * bytes;
         reach = GREATER(reach, at + more * stride + bytes);
         view_advance(&view, &cursor, bytes);
