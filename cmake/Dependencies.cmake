@@ -33,3 +33,8 @@ find_library(CLANG_LIBRARY clang HINTS ${CLANG_INCLUDE_DIR}/../lib)
 if(NOT CLANG_LIBRARY OR NOT CLANG_INCLUDE_DIR)
     message(FATAL_ERROR "libclang was not found. ${hint}.")
 endif()
+
+find_program(SYMBOLIZER llvm-symbolizer HINTS ${llvm_prefixes} PATH_SUFFIXES bin)
+if(NOT SYMBOLIZER)
+    message(FATAL_ERROR "llvm-symbolizer was not found. ${hint}.")
+endif()

@@ -20,7 +20,7 @@ if(GFORTRAN)
 endif()
 
 # The layers, each of which includes only those after it.
-foreach(layer start trace fortran api mpi rank model platform engine base)
+foreach(layer start observe trace fortran api mpi rank model platform engine base)
     file(GLOB_RECURSE ${layer}_sources CONFIGURE_DEPENDS ${layer}/*.c ${layer}/*.S)
 endforeach()
 
@@ -34,14 +34,16 @@ add_library(simulation OBJECT ${model_sources} ${platform_sources} ${engine_sour
 target_include_directories(simulation PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(simulation PUBLIC EXPAT::EXPAT m sanitizers)
 
-add_library(rankfold SHARED ${start_sources} ${trace_sources} ${fortran_sources} ${api_sources} ${mpi_sources}
-                            ${rank_sources} entry_points.c fortran_entry_points.c)
+add_library(rankfold SHARED ${start_sources} ${observe_sources} ${trace_sources} ${fortran_sources} ${api_sources}
+                            ${mpi_sources} ${rank_sources} entry_points.c fortran_entry_points.c)
 add_dependencies(rankfold bindings)
 target_include_directories(rankfold PRIVATE ${RANKFOLD_INCLUDE_DIR} ${CMAKE_CURRENT_BINARY_DIR} ${VALGRIND_INCLUDE_DIR}
                                             ${ARCHIVE_INCLUDE_DIR})
 target_link_libraries(rankfold PRIVATE simulation)
 target_compile_options(rankfold PRIVATE -fno-plt -fno-semantic-interposition)
-target_link_options(rankfold PRIVATE LINKER:-z,defs)
+# The unwinder is for crashes, when it is too late to load one.
+target_link_options(rankfold PRIVATE LINKER:-z,defs -static-libgcc)
+set_source_files_properties(rank/symbols.c PROPERTIES COMPILE_DEFINITIONS RANKFOLD_SYMBOLIZER="${SYMBOLIZER}")
 # These call MPI_* by name, for profilers. Bound lazily, the names cost a C program nothing at its start.
 set_source_files_properties(fortran_entry_points.c PROPERTIES COMPILE_OPTIONS "-fplt;-fno-lto")
 set_target_properties(rankfold PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)

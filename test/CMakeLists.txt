@@ -11,15 +11,15 @@ target_compile_definitions(test_support PUBLIC SOURCE_DIR="${PROJECT_SOURCE_DIR}
 target_compile_options(test_support PUBLIC -O0) # tests wait for other programs, so only the build would be slower
 
 # The layers that know nothing of ranks, called directly.
-add_executable(unit_tests base/base_test.cpp model/sharing_test.cpp platform/platform_test.cpp)
+set(unit_sources base/base_test.cpp model/sharing_test.cpp platform/platform_test.cpp)
+add_executable(unit_tests ${unit_sources})
 target_link_libraries(unit_tests PRIVATE simulation test_support)
 set_target_properties(unit_tests PROPERTIES INTERPROCEDURAL_OPTIMIZATION ${RANKFOLD_IPO})
 
 # Everything else, as users meet it: compile through smpicc, simulate, check.
-add_executable(product_tests model/timing_test.cpp mpi/file_test.cpp mpi/mpi_test.cpp mpi/tool_test.cpp
-                             rank/folding_test.cpp rank/languages_test.cpp rank/rank_test.cpp
-                             tools/build_systems_test.cpp tools/debugging_test.cpp tools/tools_test.cpp
-                             trace/trace_test.cpp)
+file(GLOB product_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.cpp)
+list(REMOVE_ITEM product_sources ${unit_sources})
+add_executable(product_tests ${product_sources})
 target_link_libraries(product_tests PRIVATE test_support)
 add_dependencies(product_tests smpicc smpirun describe replay)
 

@@ -2,13 +2,20 @@
 
 #include "api/signature.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 
 const struct observer *observer;
+const struct listener *listener;
 THREAD_LOCAL bool call_is_forwarded;
+THREAD_LOCAL const void *call_outer_site;
 
 static char cause[512]; /* of the latest failure */
+
+/* Other ranks may have run since the call began, so its origin is the one that was kept, unless it is a callback's. */
+struct place call_place(const struct call *call)
+{
+    return origin_place(call->resumes_program ? running_process()->origin : call_origin(call), running_rank);
+}
 
 void call_enter_unusually(struct call *call, enum call_scope scope)
 {
@@ -27,10 +34,9 @@ void call_enter_unusually(struct call *call, enum call_scope scope)
         fatal(STATUS_MPI_ERROR, "%s: rank %d: %s was called in the body of a sampled loop, or after a break out of it",
               sampling_place(), rank->id, call->name);
     if (scope != CALL_ANYTIME && process->state != WORLD_ACTIVE && !process->session_count)
-        fatal(STATUS_MPI_ERROR, "rank %d: %s was called %s", rank->id, call->name,
-              process->state == WORLD_UNSTARTED ? "before MPI_Init" : "after MPI_Finalize");
-    if (scope == CALL_COMMUNICATES && !rank->in_runtime)
-        call_suspend_program(call, rank);
+        fatal_error(STATUS_MPI_ERROR, "mpi-error", call_place(call), "rank %d: %s was called %s", rank->id, call->name,
+                    process->state == WORLD_UNSTARTED ? "before MPI_Init" : "after MPI_Finalize");
+    call_begin(call, scope, rank);
 }
 
 /* The standard names MPI_COMM_SELF's handler. Until version 4.0 it was MPI_COMM_WORLD's, which programs still set. */
@@ -54,10 +60,7 @@ static struct errhandler *choose_errhandler(struct call *call)
 
 int call_fail(struct call *call, int error, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(cause, sizeof cause, format, arguments);
-    va_end(arguments);
+    FORMAT_ARGUMENTS(cause, format);
     choose_errhandler(call);
     call->error = error;
     return error;
@@ -82,9 +85,10 @@ void call_raise(struct call *call, int error)
         if (running_process()->place)
             fatal_at(*running_process()->place, "rank %d: %s", running_rank->id, cause);
         if (error_class_name(error))
-            fatal(STATUS_MPI_ERROR, "rank %d: %s: %s (%s)", running_rank->id, call->name, cause,
-                  error_class_name(error));
-        fatal(STATUS_MPI_ERROR, "rank %d: %s: %s (error code %d)", running_rank->id, call->name, cause, error);
+            fatal_error(STATUS_MPI_ERROR, "mpi-error", call_place(call), "rank %d: %s: %s (%s)", running_rank->id,
+                        call->name, cause, error_class_name(error));
+        fatal_error(STATUS_MPI_ERROR, "mpi-error", call_place(call), "rank %d: %s: %s (error code %d)",
+                    running_rank->id, call->name, cause, error);
     }
     errhandler_release(errhandler);
 }

@@ -10,6 +10,7 @@ enum call_form { FORM_BLOCKING, FORM_NONBLOCKING, FORM_PERSISTENT };
 
 struct call {
     const char *name;
+    const void *return_address;
     enum call_form form;
     bool is_large, is_from_thread;
     bool resumes_program; /* false for a local call, and for one made from a callback */
@@ -21,16 +22,37 @@ struct call {
     void *subject_handle;
 };
 
+/* If there is one, it hears of each call that communicates: once the computation before it is paid, and at its end. */
+struct listener {
+    void (*enter)(struct rank *rank);
+    void (*leave)(struct rank *rank);
+};
+
+extern const struct listener *listener;
+/* Where the program called a Fortran entry point, or a call that an observer forwards. */
+extern THREAD_LOCAL const void *call_outer_site;
+
 void call_enter_unusually(struct call *call, enum call_scope scope);
 void call_raise(struct call *call, int error);
 
-static inline void call_suspend_program(struct call *call, struct rank *rank)
+static inline struct origin call_origin(const struct call *call)
 {
+    return (struct origin){call->name, is_runtime_code(call->return_address) ? call_outer_site : call->return_address};
+}
+
+static inline void call_begin(struct call *call, enum call_scope scope, struct rank *rank)
+{
+    if (rank->in_runtime)
+        return;
+    rank->process->origin = call_origin(call);
+    if (scope != CALL_COMMUNICATES)
+        return;
     call->resumes_program = true;
-    rank->process->call_name = call->name;
     rank->process->call_count++;
     program_suspend(rank);
     rank_settle(rank);
+    if (UNLIKELY(listener))
+        listener->enter(rank);
 }
 
 static inline __attribute__((always_inline)) void call_enter(struct call *call, enum call_scope scope)
@@ -38,14 +60,17 @@ static inline __attribute__((always_inline)) void call_enter(struct call *call, 
     struct rank *rank = running_rank;
     if (UNLIKELY(!running_task || rank->process->state != WORLD_ACTIVE))
         call_enter_unusually(call, scope);
-    else if (scope == CALL_COMMUNICATES && !rank->in_runtime)
-        call_suspend_program(call, rank);
+    else
+        call_begin(call, scope, rank);
 }
 
 static inline int call_leave(struct call *call, int error)
 {
-    if (call->resumes_program)
+    if (call->resumes_program) {
+        if (UNLIKELY(listener))
+            listener->leave(running_rank);
         program_resume(running_rank);
+    }
     if (UNLIKELY(error != MPI_SUCCESS))
         call_raise(call, error);
     if (UNLIKELY(call->is_from_thread))
@@ -57,6 +82,8 @@ static inline int call_leave(struct call *call, int error)
 COLD int call_fail(struct call *call, int error, const char *format, ...) PRINTF_LIKE(3);
 /* For a code from an operation or a callback, which may be MPI_SUCCESS. */
 int call_pass_on(struct call *call, int error);
+/* The line of the call, for a failure in it. */
+struct place call_place(const struct call *call);
 /* The standard's name for a predefined class, and its meaning; null for any other. */
 const char *error_class_name(int error);
 const char *error_class_text(int error);

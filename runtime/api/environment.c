@@ -80,10 +80,11 @@ int api_is_thread_main(struct call *call, int *flag)
     return RETURN_INT(call, flag, !thread_is_deputy);
 }
 
-int api_abort(struct call *call UNUSED, MPI_Comm comm UNUSED, int errorcode)
+int api_abort(struct call *call, MPI_Comm comm UNUSED, int errorcode)
 {
-    fatal(failing_status(errorcode), "rank %d called MPI_Abort with code %d at %.9f s of simulated time",
-          running_rank->id, errorcode, engine_now);
+    fatal_error(failing_status(errorcode), "abort", call_place(call),
+                "rank %d called MPI_Abort with code %d at %.9f s of simulated time", running_rank->id, errorcode,
+                engine_now);
 }
 
 double api_wtime(void)

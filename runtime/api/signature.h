@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "base/base.h"
+#include "api/call.h"
 
 union argument {
     int64_t number;
@@ -61,10 +61,12 @@ static inline int call_forward(const struct signature *signature, const union ar
     return signature->run(arguments);
 }
 
-static inline bool call_is_observed(void)
+static inline bool call_is_observed(const void *return_address)
 {
     if (LIKELY(!observer))
         return false;
+    if (!is_runtime_code(return_address))
+        call_outer_site = return_address;
     bool is_observed = !call_is_forwarded;
     call_is_forwarded = false;
     return is_observed;

@@ -14,10 +14,7 @@ void (*memory_advise)(void);
 void memory_fail(const char *format, ...)
 {
     char cause[512];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(cause, sizeof cause, format, arguments);
-    va_end(arguments);
+    FORMAT_ARGUMENTS(cause, format);
     if (report_prepare)
         report_prepare(true);
     report("error: %s", cause);

@@ -12,6 +12,7 @@ enum { MOST_RANKS = 1 << 24 };
 enum network_model { NETWORK_SMPI, NETWORK_CM02, NETWORK_LV08, NETWORK_RAW };
 enum selector { SELECTOR_MPICH, SELECTOR_OMPI, SELECTOR_DEFAULT };
 
+enum compute { COMPUTE_AUTO, COMPUTE_MEASURED, COMPUTE_COUNTED, COMPUTE_NONE };
 enum folding { FOLDING_GLOBAL, FOLDING_LOCAL, FOLDING_OFF };
 
 /* The collectives that have a choice of algorithms. */
@@ -66,8 +67,19 @@ struct options {
     int selector;
     char *algorithms[COLLECTIVE_COUNT];
 
-    bool measure_compute;
-    double host_speed, cpu_threshold;
+    int compute;
+    bool measure_compute; /* once the run has begun: whether it is charged at all, measured or counted */
+    double host_speed, cpu_threshold, instruction_rate;
+
+    bool check;
+    word_list skipped_checks;
+    int64_t seed, poll_limit;
+    double max_seconds;
+
+    /* For the supervisor. */
+    int64_t explored_runs;
+    char *json_path, *junit_path, *baseline_path, *tolerance;
+    double timeout_seconds;
 
     bool keep_file_data, log_file_access;
     double io_bandwidth, io_host_bandwidth, io_latency;

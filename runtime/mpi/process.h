@@ -2,6 +2,7 @@
 #pragma once
 
 #include "mpi/comm.h"
+#include "mpi/origin.h"
 
 /* The ranks that share an MPI_COMM_WORLD. */
 struct job {
@@ -19,7 +20,7 @@ struct process {
     struct options *options; /* the run's, until the rank changes one through MPI_T */
     struct task *listener;   /* to wake when a message or a completion comes */
     uint64_t call_count;     /* of those that communicate */
-    const char *call_name;   /* of the latest of them */
+    struct origin origin;    /* of the latest call, apart from those in callbacks */
     struct request *const *awaited;
     int awaited_count;
     bool is_in_collective;

@@ -20,7 +20,7 @@ void compute_init(void)
 {
     if (!option_is_given(&options.host_speed))
         options.host_speed = rank_by_id(0)->host->speed;
-    if (options.cpu_threshold < 0)
+    if (options.cpu_threshold < 0 || options.compute == COMPUTE_NONE)
         options.measure_compute = false;
 }
 

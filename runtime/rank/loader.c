@@ -5,6 +5,7 @@
 #include "rank/loader.h"
 
 #include "base/options.h"
+#include "base/results.h"
 #include "base/text.h"
 #include "rank/companion.h"
 #include "rank/fold/allocation.h"
@@ -31,6 +32,7 @@ bool loader_read_options(void)
     static bool is_read, under_smpirun;
     if (!is_read) {
         is_read = true;
+        results_open();
         options_reset();
         under_smpirun = launch_take_over(options_import());
     }

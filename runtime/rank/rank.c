@@ -1,6 +1,7 @@
 #include "rank/rank.h"
 
 #include "base/pool.h"
+#include "base/results.h"
 #include "platform/placement.h"
 #include "rank/compute.h"
 #include "rank/crash.h"
@@ -15,6 +16,7 @@
 #include "rank/progress.h"
 #include "rank/real.h"
 #include "rank/storage.h"
+#include "rank/symbols.h"
 #include "rank/thread.h"
 
 #include <pthread.h>
@@ -143,7 +145,7 @@ static void record_failure(const struct rank *rank, int status)
     if (!failure_count++)
         first_failure = status;
     if (failure_count <= FAILURES_SHOWN)
-        report("error: rank %d exited with status %d", rank->id, status);
+        report_error("exit", (struct place){0}, "rank %d exited with status %d", rank->id, status);
 }
 
 void rank_exit(int status, bool run_handlers)
@@ -176,7 +178,12 @@ void rank_exit(int status, bool run_handlers)
 static void report_other_failures(void)
 {
     if (failure_count > FAILURES_SHOWN)
-        report("error: %d more ranks exited with a non-zero status", failure_count - FAILURES_SHOWN);
+        report_note((struct place){0}, "%d more ranks exited with a non-zero status", failure_count - FAILURES_SHOWN);
+}
+
+double ranks_end_date(void)
+{
+    return live_count ? engine_now : last_exit_date;
 }
 
 bool ranks_have_failed(void)
@@ -190,8 +197,8 @@ void ranks_fail_deadlocked(void)
     if (failure_count)
         fatal(first_failure, "stopped %d rank%s left waiting after that", live_count, live_count == 1 ? "" : "s");
     output_flush_all();
-    report("error: deadlock at %.9f s of simulated time: %d of %d ranks wait for ever", engine_now, live_count,
-           rank_count());
+    report_error("deadlock", (struct place){0}, "deadlock at %.9f s of simulated time: %d of %d ranks wait for ever",
+                 engine_now, live_count, rank_count());
     hooks->on_deadlock();
     process_stop(STATUS_DEADLOCK);
 }
@@ -207,6 +214,7 @@ static void report_early_end(int status, void *argument UNUSED)
 static void become_child(void)
 {
     process_is_forked = true;
+    results_close();
     output_after_fork();
     crash_handlers_remove();
 }
@@ -236,6 +244,7 @@ int ranks_run(const struct command *command, const struct rank_hooks *rank_hooks
     int64_t started = real_nanoseconds(CLOCK_MONOTONIC);
     simulator_pid = getpid();
     hooks = rank_hooks;
+    symbols_init();
     int count = placement_load();
     raise_descriptor_limit();
     huge_pages_init(count);

@@ -74,6 +74,8 @@ int ranks_run(const struct command *command, const struct rank_hooks *hooks, boo
 /* Ends the running rank. Only exit() runs handlers and destructors. */
 __attribute__((noreturn)) void rank_exit(int status, bool run_handlers);
 bool ranks_have_failed(void);
+/* When the last rank exited, or else now. */
+double ranks_end_date(void);
 /* Ends the run as a deadlock, if no rank's failure explains it. */
 __attribute__((noreturn)) void ranks_fail_deadlocked(void);
 

@@ -2,7 +2,9 @@
 #include "api/api.h"
 #include "base/text.h"
 #include "model/network.h"
+#include "mpi/check/finding.h"
 #include "mpi/collective/collectives.h"
+#include "observe/observe.h"
 #include "rank/launch.h"
 #include "rank/loader.h"
 #include "rank/program.h"
@@ -36,10 +38,13 @@ static void on_start(int count)
     if (!first)
         job_create(0, count);
     record_start();
+    checks_init();
+    observe_start();
 }
 
 static void on_rank_exit(struct rank *rank, int status)
 {
+    observe_exit(rank);
     static bool has_warned;
     if (rank->process->state == WORLD_ACTIVE && status == 0 && !has_warned) {
         has_warned = true;
@@ -82,7 +87,7 @@ static void on_deadlock(void)
         if (rank->has_exited && !exited++)
             first_exited = id;
         if (!rank->has_exited && waiting++ < WAITERS_SHOWN)
-            report("  %srank %d waits in %s%s", describe_place(rank->process->place), id, rank->process->call_name,
+            report("  %srank %d waits in %s%s", describe_place(rank->process->place), id, rank->process->origin.call,
                    describe_wait(rank->process));
     }
     if (waiting > WAITERS_SHOWN)
@@ -100,7 +105,12 @@ static int simulate(int argc, char **argv, char **environment UNUSED)
                                .main = program_main,
                                .executable = loader_module_at((void *)program_main)};
     replay_prepare();
-    return record_finish(ranks_run(&command, &hooks, loader_read_options()));
+    int status = ranks_run(&command, &hooks, loader_read_options());
+    if (findings_conclude() && !status)
+        status = STATUS_CHECK;
+    status = record_finish(status);
+    observe_finish();
+    return status;
 }
 
 EXPORT int __libc_start_main(main_function *main, int argc, char **argv, main_function *init, callback fini,

@@ -4,6 +4,7 @@ import re
 from table import KINDS, NOTICE, Entry, Parameter, Row, shape_of
 
 OPENING = f"/* {NOTICE} */\n"
+CALLER = "__builtin_return_address(0)"
 
 
 def signature(entry: Entry, prefix: str = "") -> str:
@@ -51,7 +52,7 @@ def member(entry: Entry, parameter: Parameter) -> str:
 def observation(entry: Entry, index: int) -> str:
     packed = [f"{{.number = {each.name}}}" if member(entry, each) == "number"
               else f"{{.pointer = (void *){each.name}{'.list' * (each.kind_name == 'partitions')}}}" for each in entry.parameters]
-    return (f"    if (call_is_observed())\n"
+    return (f"    if (call_is_observed({CALLER}))\n"
             f"        return observer->call(&signatures[{index}], (union argument[]){{{', '.join(packed) or '{0}'}}});\n")
 
 
@@ -76,10 +77,10 @@ def body(entry: Entry) -> str:
     if "tool" in row.options:
         result = f"{row.target}({', '.join(passed)})"
         checked = result if row.options["tool"] else f"tool_is_initialized() ? {result} : MPI_T_ERR_NOT_INITIALIZED"
-        return (f'    struct call call = {{.name = "{entry.name}"}};\n    call_enter(&call, CALL_ANYTIME);\n'
+        return (f'    struct call call = {{.name = "{entry.name}", {CALLER}}};\n    call_enter(&call, CALL_ANYTIME);\n'
                 f"    int error = {checked};\n    call_leave(&call, MPI_SUCCESS);\n    return error;\n")
     scope = "ANYTIME" if "anytime" in row.options else "LOCAL" if "local" in row.options else "COMMUNICATES"
-    fields = [f'.name = "{entry.name}"', f".form = {entry.form.constant}", f".is_large = {int(entry.is_large)}"]
+    fields = [f'"{entry.name}"', CALLER, entry.form.constant, f".is_large = {int(entry.is_large)}"]
     fields += [".{0} = {0}".format(re.split(r"\W+", extra)[-1]) for extra in entry.form.extra]
     return (f"    struct call call = {{{', '.join(fields)}}};\n"
             f"    call_enter(&call, CALL_{scope});\n"

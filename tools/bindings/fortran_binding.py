@@ -143,6 +143,7 @@ class Routine:
         passed = ", ".join(each.passed.format(name) for name, each in self.arguments if each.passed)
         call = f"{prefix}{self.entry.name}({passed})"
         lines = [each.before.format(name) for name, each in self.arguments if each.before]
+        lines.append("call_outer_site = __builtin_return_address(0);")
         lines.append(f"int code = {call};" if self.has_error else f"return {call};" if self.result else f"{call};")
         lines += [each.after.format(name) for name, each in self.arguments if each.after]
         lines += ["*ierror = code;"] * self.has_error

@@ -32,12 +32,14 @@ struct job {
 
 /*
  * Position-independent code reaches other modules' variables through the GOT, which keeps the linker from copying
- * them into ours. The probes stop a large frame from stepping over a stack's guard.
+ * them into ours. The probes stop a large frame from stepping over a stack's guard. Reports need line tables.
  */
 static struct command compiler_with(const struct job *job, int roles)
 {
     struct command command = language_compiler();
     COMMAND_ADD(&command, "-fstack-clash-protection");
+    if (!arguments_find(job->arguments, "-g") && !source_is_assembly(job->source))
+        COMMAND_ADD(&command, "-g1");
     arguments_pass(job->arguments, roles, &command);
     if (!job->is_for_library)
         COMMAND_ADD(&command, "-fPIC", "-fno-semantic-interposition");
