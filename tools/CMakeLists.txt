@@ -2,7 +2,7 @@ add_library(tool STATIC common/installation.c)
 target_include_directories(tool PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${ELF_INCLUDE_DIR})
 target_link_libraries(tool PUBLIC base)
 
-add_executable(smpirun smpirun/job.c smpirun/main.c smpirun/program.c)
+add_executable(smpirun smpirun/job.c smpirun/main.c smpirun/program.c smpirun/supervisor.c)
 target_link_libraries(smpirun PRIVATE tool ${ELF_LIBRARY})
 
 foreach(program describe replay)
@@ -15,7 +15,11 @@ target_sources(describe PRIVATE describe/variables.c)
 target_include_directories(describe PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${RANKFOLD_INCLUDE_DIR})
 target_link_libraries(describe PRIVATE ${JANSSON_LIBRARY})
 
-add_executable(rewrite smpicc/rewrite/main.c smpicc/rewrite/sites.c smpicc/rewrite/tokens.c smpicc/rewrite/uses.c)
+add_executable(rewrite smpicc/rewrite/buffers.c smpicc/rewrite/main.c smpicc/rewrite/pointers.c smpicc/rewrite/sites.c
+                       smpicc/rewrite/tokens.c smpicc/rewrite/uses.c ${PROJECT_SOURCE_DIR}/runtime/mpi/scalars.c
+                       ${PROJECT_SOURCE_DIR}/runtime/mpi/check/c_type.c)
+add_dependencies(rewrite bindings)
+target_include_directories(rewrite PRIVATE ${RANKFOLD_INCLUDE_DIR})
 target_include_directories(rewrite SYSTEM PRIVATE ${CLANG_INCLUDE_DIR})
 target_link_libraries(rewrite PRIVATE tool ${CLANG_LIBRARY})
 set_target_properties(rewrite PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${RANKFOLD_LIBEXEC_DIR})
@@ -27,10 +31,18 @@ add_custom_command(OUTPUT ${RANKFOLD_LIBEXEC_DIR}/module_glue.o DEPENDS module_g
                    VERBATIM)
 add_custom_target(smpicc_files DEPENDS ${RANKFOLD_LIBEXEC_DIR}/module_glue.o rewrite rankfold)
 
-add_executable(smpicc smpicc/arguments.c smpicc/audit.c smpicc/command.c smpicc/compile.c smpicc/filter.c
-                      smpicc/language.c smpicc/link.c smpicc/main.c smpicc/object.c smpicc/seal.c)
+add_executable(smpicc smpicc/arguments.c smpicc/audit.c smpicc/command.c smpicc/compile.c smpicc/count.c
+                      smpicc/filter.c smpicc/language.c smpicc/link.c smpicc/main.c smpicc/object.c smpicc/seal.c)
 target_link_libraries(smpicc PRIVATE tool ${ELF_LIBRARY})
 add_dependencies(smpicc smpicc_files)
 if(RANKFOLD_SANITIZE)
     target_compile_definitions(smpicc PRIVATE RANKFOLD_SANITIZERS="${RANKFOLD_SANITIZERS}")
 endif()
+
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(GLIB REQUIRED IMPORTED_TARGET glib-2.0>=2.68)
+add_executable(supervise supervise/baseline.c supervise/child.c supervise/destination.c supervise/explore.c
+                         supervise/junit.c supervise/main.c supervise/records.c supervise/run.c supervise/summary.c)
+target_link_libraries(supervise PRIVATE tool ${JANSSON_LIBRARY} PkgConfig::GLIB)
+set_target_properties(supervise PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${RANKFOLD_LIBEXEC_DIR})
+add_dependencies(smpirun supervise)

@@ -1,6 +1,7 @@
 #include "api/api.h"
 
 #include "api/file.h"
+#include "mpi/check/typemap.h"
 #include "mpi/window.h"
 
 #include <stdio.h>
@@ -95,12 +96,12 @@ bool arg_op(struct call *call, MPI_Op handle, const struct datatype *type, bool 
         return refuse_handle(call, HANDLE_OP, handle);
     *op = *found;
     op->type = type->object.handle;
-    const char *type_name = type->basic && type->basic->object.name ? type->basic->object.name : "a mix of types";
+
     return CHECK(call, is_one_sided || op->code < OP_REPLACE, MPI_ERR_OP,
                  "MPI_REPLACE and MPI_NO_OP are for one-sided calls only") &&
            CHECK(call, !is_one_sided || op->code != OP_USER, MPI_ERR_OP,
                  "one-sided calls take predefined operators only") &&
-           CHECK(call, op_applies_to(op, type), MPI_ERR_OP, "the operator is not defined for %s", type_name);
+           CHECK(call, op_applies_to(op, type), MPI_ERR_OP, "the operator is not defined for %s", typemap_name(type));
 }
 
 bool arg_group(struct call *call, MPI_Group handle, struct group_handle *group)

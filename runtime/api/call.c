@@ -11,10 +11,9 @@ THREAD_LOCAL const void *call_outer_site;
 
 static char cause[512]; /* of the latest failure */
 
-/* Other ranks may have run since the call began, so its origin is the one that was kept, unless it is a callback's. */
 struct place call_place(const struct call *call)
 {
-    return origin_place(call->resumes_program ? running_process()->origin : call_origin(call), running_rank);
+    return origin_place(call_own_origin(call), running_rank);
 }
 
 void call_enter_unusually(struct call *call, enum call_scope scope)

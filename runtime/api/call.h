@@ -40,6 +40,12 @@ static inline struct origin call_origin(const struct call *call)
     return (struct origin){call->name, is_runtime_code(call->return_address) ? call_outer_site : call->return_address};
 }
 
+/* Other ranks may have run since the call began, so this is the one that was kept, unless it is a callback's. */
+static inline struct origin call_own_origin(const struct call *call)
+{
+    return call->resumes_program ? running_process()->origin : call_origin(call);
+}
+
 static inline void call_begin(struct call *call, enum call_scope scope, struct rank *rank)
 {
     if (rank->in_runtime)

@@ -1,6 +1,9 @@
 /* The collectives that move data. Which arguments matter depends on the root, MPI_IN_PLACE and the communicator. */
 #include "api/collective.h"
 
+#include "mpi/check/finding.h"
+#include "mpi/check/loans.h"
+#include "mpi/roll_call.h"
 #include "mpi/topology.h"
 
 /* A buffer with a block for each peer, as any of the calls gives it. */
@@ -70,13 +73,39 @@ static int drop_types(struct operands *operands, int error)
     return error;
 }
 
-int collective_submit(struct call *call, struct comm *comm, collective_function *function, struct operands *operands)
+/* MPI lets any collective wait for all members, so a correct program does not mind. */
+static COLD int run_checked(const struct call *call, struct comm *comm, collective_function *function,
+                            const struct operands *operands, const struct usage *usage)
+{
+    struct request members;
+    request_init(&members);
+    collective_check_buffers(call, operands, usage, &members.loans);
+    if (check_is_on(CHECK_BUFFERING))
+        roll_await(comm, &members);
+    int error = collective_run(comm, function, operands);
+    running_process()->awaits_members = true;
+    request_wait(&members);
+    running_process()->awaits_members = false;
+    loans_end(&members.loans, false);
+    return error;
+}
+
+int collective_submit(struct call *call, struct comm *comm, collective_function *function, struct operands *operands,
+                      struct usage usage)
 {
     if (!arg_form(call))
         return drop_types(operands, call->error);
+    collective_attend(call, comm, operands, &usage);
     if (call->form == FORM_BLOCKING)
-        return drop_types(operands, call_pass_on(call, collective_run(comm, function, operands)));
-    return request_publish(collective_request(comm, function, operands, call->form == FORM_PERSISTENT), call->request);
+        return drop_types(operands,
+                          call_pass_on(call, UNLIKELY(checks_on) ? run_checked(call, comm, function, operands, &usage)
+                                                                 : collective_run(comm, function, operands)));
+    struct request *request = collective_request(comm, function, operands, call->form == FORM_PERSISTENT);
+    if (UNLIKELY(checks_on))
+        collective_check_buffers(call, operands, &usage, &request->loans);
+    if (check_is_on(CHECK_BUFFERING) && call->form == FORM_NONBLOCKING)
+        roll_await(comm, request);
+    return request_publish(request, call->request);
 }
 
 bool arg_rooted(struct call *call, MPI_Comm handle, int root, struct rooted *rooted)
@@ -95,7 +124,7 @@ int api_barrier(struct call *call, MPI_Comm handle)
     if (!arg_comm(call, handle, &comm))
         return call->error;
     return collective_submit(call, comm, comm_is_inter(comm) ? inter_barrier : collective_barrier,
-                             &(struct operands){0});
+                             &(struct operands){0}, (struct usage){0});
 }
 
 int api_bcast(struct call *call, void *buffer, MPI_Count count, MPI_Datatype datatype, int root, MPI_Comm comm)
@@ -105,7 +134,8 @@ int api_bcast(struct call *call, void *buffer, MPI_Count count, MPI_Datatype dat
     if (!arg_rooted(call, comm, root, &at) ||
         ((at.is_root || at.is_leaf) && !arg_buffer(call, buffer, count, datatype, &operands.send.first)))
         return call->error;
-    return collective_submit(call, at.comm, comm_is_inter(at.comm) ? inter_bcast : collective_bcast, &operands);
+    return collective_submit(call, at.comm, comm_is_inter(at.comm) ? inter_bcast : collective_bcast, &operands,
+                             (struct usage){{1}, .is_rooted = true, .receives_into_send_side = !at.is_root});
 }
 
 static int gather_or_scatter(struct call *call, bool is_gather, struct given_blocks own, struct given_blocks all,
@@ -119,12 +149,16 @@ static int gather_or_scatter(struct call *call, bool is_gather, struct given_blo
                   *all_blocks = is_gather ? &operands.receive : &operands.send;
     if (!arg_rooted(call, comm, root, &at) || (at.is_root && !arg_blocks(call, all, at.comm->remote.size, all_blocks)))
         return call->error;
-    if (at.is_root && at.is_leaf && own.address == MPI_IN_PLACE)
+    struct usage usage = {{1, 1}, all.is_vector ? SIZES_PAIRED : SIZES_EQUAL, .is_rooted = true};
+    usage.blocks[is_gather ? SIDE_RECEIVE : SIDE_SEND] = at.comm->remote.size;
+    bool is_in_place = at.is_root && at.is_leaf && own.address == MPI_IN_PLACE;
+    usage.is_in_place[is_gather ? SIDE_SEND : SIDE_RECEIVE] = is_in_place;
+    if (is_in_place)
         own_block->first = blocks_at(all_blocks, root);
     else if (at.is_leaf && !arg_blocks(call, own, 1, own_block))
         return call->error;
-    return collective_submit(call, at.comm, functions[is_gather][comm_is_inter(at.comm) ? 2 : all.is_vector],
-                             &operands);
+    return collective_submit(call, at.comm, functions[is_gather][comm_is_inter(at.comm) ? 2 : all.is_vector], &operands,
+                             usage);
 }
 
 int api_gather(struct call *call, const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf,
@@ -177,6 +211,13 @@ static bool arg_company(struct call *call, MPI_Comm handle, int among, struct co
     return among == AMONG_ALL || topology;
 }
 
+static enum sizes sizes_among(int among, const struct company *company, struct given_blocks received)
+{
+    return among == AMONG_NEIGHBOURS                            ? SIZES_FREE
+           : received.is_vector || comm_is_inter(company->comm) ? SIZES_PAIRED
+                                                                : SIZES_EQUAL;
+}
+
 static int allgather(struct call *call, int among, struct given_blocks sent, struct given_blocks received,
                      MPI_Comm comm)
 {
@@ -184,7 +225,10 @@ static int allgather(struct call *call, int among, struct given_blocks sent, str
     struct operands operands = {0};
     if (!arg_company(call, comm, among, &with) || !arg_blocks(call, received, with.sources, &operands.receive))
         return call->error;
-    if (with.allows_in_place && sent.address == MPI_IN_PLACE)
+    struct usage usage = {{with.destinations > 0, with.sources},
+                          sizes_among(among, &with, received),
+                          .is_in_place = {with.allows_in_place && sent.address == MPI_IN_PLACE}};
+    if (usage.is_in_place[SIDE_SEND])
         operands.send.first = blocks_at(&operands.receive, with.comm->rank);
     else if (!arg_blocks(call, sent, with.destinations, &operands.send))
         return call->error;
@@ -193,7 +237,7 @@ static int allgather(struct call *call, int among, struct given_blocks sent, str
                              among == AMONG_NEIGHBOURS  ? collective_neighbor_allgather
                              : comm_is_inter(with.comm) ? inter_allgather
                                                         : within,
-                             &operands);
+                             &operands, usage);
 }
 
 int api_allgather(struct call *call, int among, const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype,
@@ -228,7 +272,10 @@ static int alltoall(struct call *call, int among, struct given_blocks sent, stru
                              among == AMONG_NEIGHBOURS  ? collective_neighbor_alltoall
                              : comm_is_inter(with.comm) ? inter_alltoall
                                                         : within,
-                             &operands);
+                             &operands,
+                             (struct usage){{with.destinations, with.sources},
+                                            sizes_among(among, &with, received),
+                                            .is_in_place = {operands.is_in_place}});
 }
 
 int api_alltoall(struct call *call, int among, const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype,

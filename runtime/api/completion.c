@@ -1,5 +1,6 @@
 /* Waiting for, testing and inspecting any, all or some of a list of requests. */
 #include "api/api.h"
+#include "mpi/check/loans.h"
 
 enum manner { WAIT, TEST, INSPECT /* tests, but leaves the requests as they are */ };
 enum { SHORT_LIST = 32 };
@@ -54,6 +55,15 @@ static bool has_enough(void *list)
     return missing_count(list) == 0;
 }
 
+static bool poll_list(struct list_of_requests *list)
+{
+    const struct sought sought = {.requests = list->active, .count = list->count};
+    running_process()->sought = &sought;
+    bool succeeded = process_poll(POLL_TEST, has_enough, list);
+    running_process()->sought = NULL;
+    return succeeded;
+}
+
 /* If `needed` requests are complete, drops the others from the list, keeping at most `most`, and returns true. */
 static bool gather_complete(struct list_of_requests *list, enum manner manner, int needed, int most)
 {
@@ -61,7 +71,7 @@ static bool gather_complete(struct list_of_requests *list, enum manner manner, i
     list->needed = LESSER(needed, list->active_count);
     if (manner == WAIT)
         requests_await(list->active, list->count, missing_count(list));
-    else if (list->needed && !process_poll(POLL_TEST, has_enough, list))
+    else if (list->needed && !poll_list(list))
         return false;
     for (int i = 0; needed < list->active_count && i < list->count; i++)
         if (list->active[i] && (list->active[i]->pending || most-- <= 0))
@@ -90,6 +100,8 @@ static int finish(struct call *call, struct list_of_requests *list, int index, e
             status->MPI_ERROR = MPI_SUCCESS;
         return MPI_SUCCESS;
     }
+    if (UNLIKELY(request->loans))
+        loans_end(&request->loans, true);
     if (UNLIKELY(observer))
         observer->completion(request);
     int error = request->class->query ? request->class->query(request, status ? status : &(MPI_Status){0})

@@ -2,6 +2,8 @@
 #include "api/api.h"
 #include "base/text.h"
 #include "mpi/attribute.h"
+#include "mpi/check/finding.h"
+#include "mpi/check/leaks.h"
 #include "mpi/collective/collectives.h"
 #include "mpi/send_buffer.h"
 
@@ -55,6 +57,8 @@ int api_finalize(struct call *call)
         send_buffer_detach(&process->extras->send_buffer);
     if (options.finalize_barrier)
         collective_run(process->world, collective_barrier, &(struct operands){0});
+    if (check_is_on(CHECK_LEAKS))
+        leaks_before_finalize();
     process->state = WORLD_FINALIZED;
     running_rank->is_timed = process->session_count > 0;
     return MPI_SUCCESS;

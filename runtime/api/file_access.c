@@ -1,6 +1,9 @@
 /* Reading and writing, in all their forms. */
 #include "api/file.h"
 #include "api/tool/events.h"
+#include "mpi/check/finding.h"
+#include "mpi/check/loans.h"
+#include "mpi/check/memory.h"
 #include "mpi/file/access.h"
 
 static int64_t take_position(struct file *file, int kind, int64_t given, int64_t bytes)
@@ -52,6 +55,10 @@ int api_file_access_at(struct call *call, int kind, MPI_File fh, MPI_Offset offs
         !CHECK(call, !(kind & FILE_SPLIT && file->split_kind), MPI_ERR_IO, "a split collective on '%s' has not ended",
                file->name))
         return call->error;
+    if (UNLIKELY(checks_on)) {
+        memory_check_buffer(buf, data);
+        loan_begin(NULL, data, kind & FILE_WRITE ? LOAN_READ : LOAN_WRITTEN);
+    }
     event_raise(kind & FILE_WRITE ? EVENT_FILE_WRITE : EVENT_FILE_READ,
                 (struct event_fields){.bytes = buffer_bytes(data)});
     struct access *access = access_begin(file, data, kind & FILE_WRITE);

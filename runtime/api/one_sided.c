@@ -1,6 +1,11 @@
 /* Puts, gets and accumulations. */
 #include "api/window.h"
 
+#include "mpi/check/epochs.h"
+#include "mpi/check/finding.h"
+#include "mpi/check/loans.h"
+#include "mpi/check/memory.h"
+#include "mpi/check/typemap.h"
 #include "rank/fold/marks.h"
 
 #include <string.h>
@@ -37,12 +42,31 @@ static bool arg_target(struct call *call, MPI_Win win, int rank, MPI_Aint displa
                   buffer_bytes(target->data), displacement, rank));
 }
 
+static COLD void check_local(const struct target *target, struct buffer local)
+{
+    memory_check_buffer(local.address, local);
+    if (!typemaps_agree(local.type, target->data.type, LESSER(buffer_bytes(local), buffer_bytes(target->data))))
+        finding(CHECK_SIGNATURES, running_rank, running_process()->origin,
+                "type mismatch: the origin has %s, but the target has %s", typemap_name(local.type),
+                typemap_name(target->data.type));
+}
+
+/* Once the operation has been applied. Either a request or a flush may complete one that has a request. */
+static COLD void check_access(const struct target *target, enum touch touch, struct buffer local)
+{
+    epochs_note_access(target->window, target->rank, target->data, touch, !target->request || touch == TOUCH_PUT);
+    loan_begin(target->request ? NULL : epochs_loans(target->window, target->rank), local,
+               LOAN_WATCHED | (touch == TOUCH_GET ? LOAN_WRITTEN : LOAN_READ));
+}
+
 /* Data goes from this buffer to the target's, or the other way, and must fit. */
 static bool arg_local(struct call *call, struct given_buffer given, const struct target *target, bool is_source,
                       struct buffer *buffer)
 {
     if (!arg_buffer(call, given.address, given.count, given.type, buffer))
         return false;
+    if (UNLIKELY(checks_on) && target->rank != MPI_PROC_NULL)
+        check_local(target, *buffer);
     int64_t offered = buffer_bytes(is_source ? *buffer : target->data),
             room = buffer_bytes(is_source ? target->data : *buffer);
     return target->rank == MPI_PROC_NULL ||
@@ -100,6 +124,8 @@ int api_put(struct call *call, const void *origin_addr, MPI_Count origin_count, 
         arg_local(call, (struct given_buffer){origin_addr, origin_count, origin_datatype}, &target, true, &origin) &&
         begin(call, &target)) {
         buffer_copy(target.data, origin);
+        if (UNLIKELY(checks_on))
+            check_access(&target, TOUCH_PUT, origin);
         transfer(&target, buffer_bytes(origin), false, NULL);
     }
     return call->error;
@@ -114,6 +140,8 @@ int api_get(struct call *call, void *origin_addr, MPI_Count origin_count, MPI_Da
         arg_local(call, (struct given_buffer){origin_addr, origin_count, origin_datatype}, &target, false, &origin) &&
         begin(call, &target)) {
         buffer_copy(origin, target.data);
+        if (UNLIKELY(checks_on))
+            check_access(&target, TOUCH_GET, origin);
         transfer(&target, buffer_bytes(target.data), true, target.request);
     }
     return call->error;
@@ -131,6 +159,8 @@ int api_accumulate(struct call *call, const void *origin_addr, MPI_Count origin_
                          &origin) &&
         begin(call, &target)) {
         op_accumulate(&op, origin, target.data);
+        if (UNLIKELY(checks_on))
+            check_access(&target, TOUCH_ATOMIC, origin);
         transfer_and_wait(&target, buffer_bytes(origin), false);
     }
     return call->error;
@@ -152,6 +182,8 @@ int api_get_accumulate(struct call *call, const void *origin_addr, MPI_Count ori
         return call->error;
     buffer_copy(result, target.data);
     op_accumulate(&op, origin, target.data);
+    if (UNLIKELY(checks_on))
+        check_access(&target, op.code == OP_NO_OP ? TOUCH_ATOMIC_READ : TOUCH_ATOMIC, origin);
     transfer_and_wait(&target, buffer_bytes(target.data), true);
     if (op.code != OP_NO_OP)
         transfer_and_wait(&target, buffer_bytes(origin), false);
@@ -183,6 +215,8 @@ int api_compare_and_swap(struct call *call, const void *origin_addr, const void 
         buffer_copy(target.data, origin);
     buffer_copy(result, found);
     buffer_free(found);
+    if (UNLIKELY(checks_on))
+        check_access(&target, TOUCH_ATOMIC, origin);
     transfer_and_wait(&target, buffer_bytes(result), true);
     if (is_equal)
         transfer(&target, buffer_bytes(origin), false, NULL);

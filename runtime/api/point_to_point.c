@@ -2,6 +2,9 @@
 #include "api/api.h"
 #include "api/tool/events.h"
 #include "base/pool.h"
+#include "mpi/check/finding.h"
+#include "mpi/check/loans.h"
+#include "mpi/check/memory.h"
 #include "mpi/counters.h"
 #include "mpi/send_buffer.h"
 
@@ -14,7 +17,7 @@ struct exchange {
     struct envelope wanted;
     struct buffer received;
     struct posting *claimed; /* by a matched probe; it stands for `wanted` */
-    bool owns_sent_data;
+    bool owns_sent_data, is_ready;
     MPI_Request buffered; /* the latest buffered send that outlives its request */
 };
 
@@ -77,9 +80,35 @@ static COLD void tell_tools(const struct exchange *exchange)
         event_raise(EVENT_RECEIVE, (struct event_fields){buffer_bytes(exchange->received), wanted.source, wanted.tag});
 }
 
+static COLD void check_posting(struct request *request, struct exchange *exchange)
+{
+    struct send *send = &exchange->send;
+    int watch = request->class ? LOAN_WATCHED : 0; /* a blocking call's request has no class */
+    send->awaits_match = send->mode == SEND_STANDARD && check_is_on(CHECK_BUFFERING);
+    if (send->data.type && !exchange->owns_sent_data)
+        loan_begin(&request->loans, send->data, LOAN_READ | watch);
+    if (exchange->received.type)
+        loan_begin(&request->loans, exchange->received, LOAN_WRITTEN | watch);
+    if (send->data.type && exchange->is_ready && !queue_find_receive(&send->mailbox->receives, send->envelope))
+        finding(CHECK_MESSAGES, running_rank, running_process()->origin,
+                "rank %d has not yet posted the receive that a ready send needs", send->receiver->id);
+}
+
+static COLD void check_memory(const struct exchange *exchange)
+{
+    if (exchange->send.data.type)
+        memory_check_buffer(exchange->send.data.address, exchange->send.data);
+    if (exchange->received.type)
+        memory_check_buffer(exchange->received.address, exchange->received);
+}
+
 static int post(struct request *request, struct exchange *exchange, bool pays_as_blocking)
 {
     const struct send *send = &exchange->send;
+    if (UNLIKELY(options.seed) && exchange->wanted.source == MPI_ANY_SOURCE)
+        exploration_delay(DELAY_WILDCARD);
+    if (UNLIKELY(checks_on))
+        check_posting(request, exchange);
     if (UNLIKELY(counters_are_kept | events_are_watched))
         tell_tools(exchange);
     if (send->data.type) {
@@ -153,6 +182,8 @@ static int run_blocking(struct call *call, struct exchange *exchange, MPI_Status
     request.comm = exchange->comm;
     int error = post(&request, exchange, true);
     request_wait(&request);
+    if (UNLIKELY(request.loans))
+        loans_end(&request.loans, false);
     release_sent_data(exchange);
     if (status)
         status_fill(status, request.outcome);
@@ -166,6 +197,8 @@ static int submit(struct call *call, struct exchange *exchange, MPI_Status *stat
                                       kept = {.cancel = cancel_messages, .destroy = destroy_kept},
                                       persistent = {
                                           .start = start_kept, .cancel = cancel_messages, .destroy = destroy_kept};
+    if (UNLIKELY(checks_on) && !exchange->owns_sent_data)
+        check_memory(exchange);
     if (call->form == FORM_BLOCKING)
         return run_blocking(call, exchange, status);
     if (call->form == FORM_PERSISTENT)
@@ -183,9 +216,10 @@ static int submit(struct call *call, struct exchange *exchange, MPI_Status *stat
 int api_send(struct call *call, int mode, const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag,
              MPI_Comm comm)
 {
-    struct exchange exchange = {0};
+    struct exchange exchange = {.is_ready = mode == SEND_READY};
     if (!arg_comm(call, comm, &exchange.comm) || !arg_form(call) ||
-        !arg_send(call, &exchange, (enum send_mode)mode, buf, count, datatype, dest, tag))
+        !arg_send(call, &exchange, exchange.is_ready ? SEND_STANDARD : (enum send_mode)mode, buf, count, datatype, dest,
+                  tag))
         return call->error;
     return submit(call, &exchange, NULL);
 }
@@ -228,8 +262,10 @@ int api_sendrecv_replace(struct call *call, void *buf, MPI_Count count, MPI_Data
         !arg_receive(call, &exchange, buf, count, datatype, source, recvtag))
         return call->error;
     exchange.owns_sent_data = exchange.send.data.type && exchange.received.type;
+    if (UNLIKELY(checks_on))
+        check_memory(&exchange);
     if (exchange.owns_sent_data)
-        exchange.send.data = buffer_pack(exchange.send.data);
+        exchange.send.data = buffer_set_aside(exchange.send.data);
     return submit_both(call, &exchange, status);
 }
 
@@ -243,8 +279,10 @@ static bool look(void *context)
 {
     struct probe *probe = context;
     probe->found = message_peek(comm_own_mailbox(probe->comm), probe->wanted);
-    if (probe->found)
+    if (probe->found) {
         running_process()->found_date = probe->found->date;
+        probe->found->is_probed = true;
+    }
     return probe->found;
 }
 
@@ -255,12 +293,17 @@ static int probe(struct call *call, int source, int tag, MPI_Comm comm, int *fla
     struct probe probe = {.wanted = {source, tag}};
     if (!arg_comm(call, comm, &probe.comm) || !arg_wanted(call, probe.comm, source, tag))
         return call->error;
+    if (UNLIKELY(options.seed) && source == MPI_ANY_SOURCE)
+        exploration_delay(DELAY_WILDCARD);
+    const struct sought sought = {probe.comm, probe.wanted, NULL, 0};
+    running_process()->sought = &sought;
     if (flag)
         *flag = source == MPI_PROC_NULL || process_poll(POLL_PROBE, look, &probe);
     while (!flag && source != MPI_PROC_NULL &&
            !(options.grow_poll_times ? process_poll(POLL_PROBE, look, &probe) : look(&probe)))
         if (!options.grow_poll_times)
             process_listen();
+    running_process()->sought = NULL;
     if (status && (probe.found || source == MPI_PROC_NULL))
         status_fill(status, probe.found ? message_outcome(probe.found) : from_nobody);
     if (message && probe.found) {

@@ -24,6 +24,12 @@ static bool arg_vectors(struct call *call, struct given_vectors given, bool send
                  MPI_ERR_BUFFER, "the send and receive buffers are the same; pass MPI_IN_PLACE for that");
 }
 
+static struct usage vector_usage(const struct operands *operands, enum sizes sizes, bool is_rooted)
+{
+    return (struct usage){
+        {1, 1}, sizes, is_rooted, .is_in_place = {operands->is_in_place && operands->receive.first.type}};
+}
+
 int api_reduce(struct call *call, const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Datatype datatype, MPI_Op op,
                int root, MPI_Comm comm)
 {
@@ -33,7 +39,8 @@ int api_reduce(struct call *call, const void *sendbuf, void *recvbuf, MPI_Count 
         !arg_vectors(call, (struct given_vectors){sendbuf, recvbuf, count, datatype, op}, at.is_leaf, at.is_root,
                      at.is_root, &operands))
         return call->error;
-    return collective_submit(call, at.comm, comm_is_inter(at.comm) ? inter_reduce : collective_reduce, &operands);
+    return collective_submit(call, at.comm, comm_is_inter(at.comm) ? inter_reduce : collective_reduce, &operands,
+                             vector_usage(&operands, SIZES_EQUAL, true));
 }
 
 int api_allreduce(struct call *call, const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Datatype datatype,
@@ -45,7 +52,8 @@ int api_allreduce(struct call *call, const void *sendbuf, void *recvbuf, MPI_Cou
         !arg_vectors(call, (struct given_vectors){sendbuf, recvbuf, count, datatype, op}, true, true,
                      !comm_is_inter(comm), &operands))
         return call->error;
-    return collective_submit(call, comm, comm_is_inter(comm) ? inter_allreduce : collective_allreduce, &operands);
+    return collective_submit(call, comm, comm_is_inter(comm) ? inter_allreduce : collective_allreduce, &operands,
+                             vector_usage(&operands, SIZES_EQUAL, false));
 }
 
 int api_scan(struct call *call, int is_inclusive, const void *sendbuf, void *recvbuf, MPI_Count count,
@@ -57,7 +65,8 @@ int api_scan(struct call *call, int is_inclusive, const void *sendbuf, void *rec
         !arg_vectors(call, (struct given_vectors){sendbuf, recvbuf, count, datatype, op}, true,
                      is_inclusive || comm->rank > 0, true, &operands))
         return call->error;
-    return collective_submit(call, comm, is_inclusive ? collective_scan : collective_exscan, &operands);
+    return collective_submit(call, comm, is_inclusive ? collective_scan : collective_exscan, &operands,
+                             vector_usage(&operands, SIZES_EQUAL, false));
 }
 
 /* `given.count` is that of the whole vector. */
@@ -69,7 +78,7 @@ static int reduce_scatter(struct call *call, struct comm *comm, struct given_vec
         !arg_buffer(call, given.receive, own_count, given.type, &operands.receive.first))
         return call->error;
     return collective_submit(call, comm, comm_is_inter(comm) ? inter_reduce_scatter : collective_reduce_scatter,
-                             &operands);
+                             &operands, vector_usage(&operands, SIZES_EQUAL_SENT, false));
 }
 
 int api_reduce_scatter(struct call *call, const void *sendbuf, void *recvbuf, struct numbers recvcounts,

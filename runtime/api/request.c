@@ -1,5 +1,7 @@
 /* Starting, cancelling and freeing requests; generalised requests; statuses. */
 #include "api/api.h"
+#include "mpi/check/leaks.h"
+#include "mpi/check/loans.h"
 
 #include <string.h>
 
@@ -47,6 +49,8 @@ int api_request_free(struct call *call, MPI_Request *handle)
     struct request *request;
     if (!arg_request_at(call, handle, &request))
         return call->error;
+    if (UNLIKELY(request->loans) && request->pending && loans_have_written(request->loans))
+        leaks_note_freed_receive(request);
     *handle = MPI_REQUEST_NULL;
     call->subject = NULL;
     return call_pass_on(call, request_abandon(request));

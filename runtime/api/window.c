@@ -2,6 +2,7 @@
 #include "api/window.h"
 
 #include "mpi/attribute.h"
+#include "mpi/check/memory.h"
 
 bool arg_window(struct call *call, MPI_Win handle, struct window **window)
 {
@@ -22,6 +23,8 @@ static int create(struct call *call, int flavor, struct region memory, MPI_Aint 
         !CHECK(call, unit > 0, MPI_ERR_DISP, "the displacement unit %" PRIdPTR " is not positive", unit) ||
         !arg_hints(call, info, &hints) || !ARG_POINTER(call, baseptr) || !ARG_POINTER(call, win))
         return call->error;
+    if (options.check && flavor == MPI_WIN_FLAVOR_CREATE)
+        memory_check_region(memory.start, memory.bytes);
     struct window *window = window_create(comm, flavor, memory, unit);
     object_take_hints(&window->object, hints);
     *(void **)baseptr = window_exposure(window, comm->rank)->memory.start;
@@ -88,6 +91,8 @@ int api_win_attach(struct call *call, MPI_Win win, void *base, MPI_Aint size)
     if (!arg_dynamic_window(call, win, &own) ||
         !CHECK(call, size >= 0, MPI_ERR_SIZE, "the size %" PRIdPTR " is negative", size))
         return call->error;
+    if (options.check)
+        memory_check_region(base, size);
     return exposure_attach(own, (struct region){base, size})
                ? MPI_SUCCESS
                : call_fail(call, MPI_ERR_RMA_ATTACH, "the memory at %p overlaps some that is attached", base);

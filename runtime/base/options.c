@@ -98,10 +98,11 @@ static const struct option table[] = {
     ALGORITHM("scatter", COLLECTIVE_SCATTER),
 
     {"smpi/compute", &options.compute, KIND_CHOICE, "auto",
-     "How computation gets its time (`--compute`); `auto` counts if the program was built to, else measures",
+     "How computation gets its time (`--compute`); `auto` counts if the program was built to, else measures, or under "
+     "a seed takes none",
      .choices = "auto measured counted none", .opens = CATEGORY_COMPUTATION},
     {"smpi/simulate-computation", &options.measure_compute, KIND_FLAG, "yes", .help = "`no` is `--compute=none`"},
-    {"smpi/instruction-rate", &options.instruction_rate, KIND_POSITIVE, "6e9",
+    {"smpi/instruction-rate", &options.instruction_rate, KIND_POSITIVE, "8e9",
      .help = "Counted instructions that stand for one measured second"},
     {"smpi/host-speed", &options.host_speed, KIND_QUANTITY, NULL,
      "Speed of the real machine; by default, or with `auto`, that of rank 0's host", .unit = UNIT_FLOPS},

@@ -13,12 +13,24 @@ static int descriptor = -1;
 static char pending[1 << 16];
 static size_t pending_bytes;
 
-void results_open(void)
+void results_send_to(int number)
+{
+    descriptor = number;
+}
+
+void results_borrow(void)
 {
     const char *text = getenv(RESULTS_VARIABLE);
     int64_t number;
-    if (text && text_to_integer(text, &number) && fcntl((int)number, F_SETFD, FD_CLOEXEC) == 0)
+    if (text && text_to_integer(text, &number) && fcntl((int)number, F_GETFD) >= 0)
         descriptor = (int)number;
+}
+
+void results_open(void)
+{
+    results_borrow();
+    if (descriptor >= 0)
+        fcntl(descriptor, F_SETFD, FD_CLOEXEC);
     unsetenv(RESULTS_VARIABLE);
 }
 

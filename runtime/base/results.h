@@ -16,6 +16,9 @@ enum result_type { RESULT_TEXT = 't', RESULT_NUMBER = 'n', RESULT_INTEGER = 'i',
 
 /* Takes the variable out of the environment. Without it, the rest do nothing. */
 void results_open(void);
+/* The same, but leaves the variable and the descriptor for the program that this process becomes. */
+void results_borrow(void);
+void results_send_to(int number);
 bool results_are_wanted(void);
 void results_close(void);
 

@@ -3,6 +3,7 @@
 #include "base/options.h"
 #include "base/pool.h"
 
+#include <math.h>
 #include <string.h>
 
 struct queue {
@@ -18,7 +19,7 @@ struct batch {
 
 enum { RECENT_BITS = 8 };
 
-double engine_now;
+double engine_now, engine_limit = INFINITY;
 
 static struct heap timers;
 static struct queue ready, deferred;
@@ -95,7 +96,8 @@ void timer_cancel(struct timer *timer)
 
 bool engine_skip_to(double date)
 {
-    if (ready.first || deferred.first || (timers.count && heap_top(&timers).key <= date + options.timing_precision))
+    if (ready.first || deferred.first || date > engine_limit ||
+        (timers.count && heap_top(&timers).key <= date + options.timing_precision))
         return false;
     engine_now = date;
     return true;
@@ -125,7 +127,7 @@ void engine_run(void)
             queue_fire_first(&ready);
         else if (deferred.first)
             queue_fire_first(&deferred);
-        else if (timers.count)
+        else if (timers.count && heap_top(&timers).key <= engine_limit)
             advance();
         else
             return;

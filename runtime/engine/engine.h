@@ -21,6 +21,8 @@ struct timer {
 };
 
 extern double engine_now;
+/* The clock never passes it. */
+extern double engine_limit;
 
 /* Makes the event ready in this instant. */
 void event_post(struct event *event);
@@ -36,5 +38,5 @@ void timer_cancel(struct timer *timer);
 bool engine_skip_to(double date);
 /* How many timers are set, scheduled events included. */
 size_t engine_timer_count(void);
-/* Returns when nothing is left to happen. */
+/* Returns when nothing is left to happen before the limit. */
 void engine_run(void);

@@ -31,8 +31,7 @@ static size_t span_of(struct buffer buffer, int64_t *start)
     return GREATER(GREATER(type->true_ub, type->lb + type->extent) + GREATER(reach, 0) - *start, 1);
 }
 
-/* The bytes from the buffer's lowest to its highest. */
-static size_t reach_of(struct buffer buffer, char **start)
+size_t buffer_reach(struct buffer buffer, char **start)
 {
     int64_t last = GREATER(buffer.count - 1, 0) * buffer.type->extent;
     *start = address_add(buffer.address, buffer.type->true_lb + LESSER(last, 0));
@@ -42,7 +41,7 @@ static size_t reach_of(struct buffer buffer, char **start)
 int64_t buffer_run(struct buffer buffer, bool *is_folded)
 {
     char *start;
-    size_t bytes = reach_of(buffer, &start), run = marks_run(start, bytes, is_folded);
+    size_t bytes = buffer_reach(buffer, &start), run = marks_run(start, bytes, is_folded);
     int64_t extent = buffer.type->extent, each = buffer.type->true_ub - buffer.type->true_lb;
     if (run == bytes)
         return buffer.count;
@@ -58,7 +57,7 @@ int64_t buffer_run(struct buffer buffer, bool *is_folded)
 void buffer_set_folded(struct buffer buffer, bool is_folded)
 {
     char *start;
-    size_t bytes = reach_of(buffer, &start);
+    size_t bytes = buffer_reach(buffer, &start);
     (is_folded ? marks_add : marks_remove)(start, bytes);
 }
 
@@ -68,7 +67,7 @@ static enum folded_part folded_part(struct buffer buffer)
 {
     char *start;
     bool is_folded;
-    size_t bytes = reach_of(buffer, &start);
+    size_t bytes = buffer_reach(buffer, &start);
     return marks_run(start, bytes, &is_folded) < bytes ? SOME_FOLDED : is_folded ? ALL_FOLDED : NONE_FOLDED;
 }
 
@@ -115,6 +114,15 @@ struct buffer buffer_pack(struct buffer data)
 {
     struct buffer packed = buffer_allocate_like(buffer_of_bytes(data.address, buffer_bytes(data)));
     buffer_copy(packed, data);
+    return packed;
+}
+
+struct buffer buffer_set_aside(struct buffer data)
+{
+    struct buffer packed = buffer_pack(data);
+    struct datatype *basic = data.type->basic;
+    if (UNLIKELY(options.check) && basic && basic->is_dense && basic->is_predefined)
+        return (struct buffer){packed.address, packed.count / basic->size, basic, NULL};
     return packed;
 }
 

@@ -37,6 +37,8 @@ static inline struct buffer buffer_slice(struct buffer buffer, int64_t first, in
     return (struct buffer){address_add(buffer.address, first * buffer.type->extent), count, buffer.type, buffer.rank};
 }
 
+/* The bytes from the buffer's lowest to its highest. */
+size_t buffer_reach(struct buffer buffer, char **start);
 /* How many of the first elements are each wholly folded, or each not; at least one, if there is any. */
 int64_t buffer_run(struct buffer buffer, bool *is_folded);
 /* For the runtime's own memory. */
@@ -51,4 +53,6 @@ int buffer_copy(struct buffer to, struct buffer from);
 /* Both are the runtime's own memory, for buffer_free(). The first has room for the same type and count. */
 struct buffer buffer_allocate_like(struct buffer model);
 struct buffer buffer_pack(struct buffer data);
+/* Packs a message. Under --check it keeps its type, if it has just one. */
+struct buffer buffer_set_aside(struct buffer data);
 void buffer_free(struct buffer buffer);

@@ -1,9 +1,14 @@
 #include "mpi/comm.h"
 
 #include "base/pool.h"
+#include "mpi/check/finding.h"
+#include "mpi/check/leaks.h"
 #include "mpi/meeting.h"
 #include "mpi/process.h"
+#include "mpi/roll_call.h"
 #include "mpi/topology.h"
+
+struct list all_contexts = {&all_contexts, &all_contexts};
 
 struct context *context_create(struct group *first, struct group *second)
 {
@@ -13,6 +18,8 @@ struct context *context_create(struct group *first, struct group *second)
     context->groups[1] = second ? group_retain(second) : NULL;
     context->references = context->size = first->size + (second ? second->size : 0);
     context->key = hash_mix(++count);
+    context->origin = running_rank ? running_process()->origin : (struct origin){0};
+    list_append(&all_contexts, &context->in_all);
     struct mailbox *mailboxes = pool_allocate(PLANE_COUNT * sizeof *mailboxes * context->size);
     for (int i = 0; i < PLANE_COUNT * context->size; i++)
         mailbox_init(&mailboxes[i]);
@@ -34,6 +41,10 @@ static void context_release(struct context *context)
 {
     if (--context->references > 0)
         return;
+    rolls_destroy(context);
+    if (check_is_on(CHECK_MESSAGES))
+        leaks_find_messages(context);
+    list_remove(&context->in_all);
     for (int i = 0; i < PLANE_COUNT * context->size; i++)
         mailbox_destroy(&context->mailboxes[0][i]);
     pool_free(context->mailboxes[0], PLANE_COUNT * sizeof(struct mailbox) * context->size);
@@ -45,11 +56,24 @@ static void context_release(struct context *context)
     free(context);
 }
 
-int context_own_member(const struct context *context)
+int context_member_of(const struct context *context, const struct rank *rank)
 {
-    int position = group_position(context->groups[0], running_rank->id);
-    return position != MPI_UNDEFINED ? position
-                                     : context->groups[0]->size + group_position(context->groups[1], running_rank->id);
+    int position = group_position(context->groups[0], rank->id);
+    if (position != MPI_UNDEFINED || !context->groups[1])
+        return position;
+    position = group_position(context->groups[1], rank->id);
+    return position == MPI_UNDEFINED ? position : context->groups[0]->size + position;
+}
+
+const char *context_name(const struct context *context, char text[CONTEXT_NAME_BYTES])
+{
+    if (!context->origin.call)
+        return context->size == 1 && rank_count() > 1 ? "MPI_COMM_SELF" : "MPI_COMM_WORLD";
+    struct place place = origin_place(context->origin, NULL);
+    snprintf(text, CONTEXT_NAME_BYTES,
+             place.line ? "the communicator from %s at %.400s:%ld" : "the communicator from %s", context->origin.call,
+             place.file, place.line);
+    return text;
 }
 
 struct comm *comm_create(struct context *context, int member, const struct comm *parent)
@@ -63,6 +87,7 @@ struct comm *comm_create(struct context *context, int member, const struct comm 
                           .object = {.kind = HANDLE_COMM, .references = 1}};
     object_set_errhandler(&comm->object, parent ? parent->object.errhandler : initial_errhandler());
     comm->session = parent ? parent->session : NULL;
+    comm->attended_call = running_process()->call_count; /* its members may be making it in different calls */
     return comm;
 }
 

@@ -14,7 +14,13 @@ struct context {
     uint64_t key; /* no other context has it */
     struct locality *localities[2];
     struct topology *topology; /* a Cartesian or graph one, which is the same for all members */
+    struct roll *rolls;        /* the oldest; see roll_call.h */
+    uint32_t *attended;        /* by member: the number of its latest roll */
+    struct origin origin;      /* with no call for a world */
+    struct list in_all;
 };
+
+extern struct list all_contexts;
 
 /* A group as a run of a context's members. */
 struct side {
@@ -33,7 +39,9 @@ struct comm {
     int rank;
     struct side local, remote; /* the same unless it is an intercommunicator */
     uint32_t collective_count;
-    bool is_freed; /* by the program: operations in progress keep it alive */
+    struct roll *roll;      /* the latest that it has attended */
+    uint64_t attended_call; /* in which of its rank's calls that was */
+    bool is_freed;          /* by the program: operations in progress keep it alive */
     struct object object;
     struct topology *distributed_graph;
     struct object *session; /* that it derives from, or null */
@@ -55,8 +63,18 @@ static inline struct rank *context_member(const struct context *context, int mem
 
 /* For the running rank. Inherits the error handler and session of `parent`, if there is one. Has no handle yet. */
 struct comm *comm_create(struct context *context, int member, const struct comm *parent);
-/* The running rank's number in the context. */
-int context_own_member(const struct context *context);
+/* Its number in the context, or MPI_UNDEFINED. */
+int context_member_of(const struct context *context, const struct rank *rank);
+
+static inline int context_own_member(const struct context *context)
+{
+    return context_member_of(context, running_rank);
+}
+
+enum { CONTEXT_NAME_BYTES = 512 };
+
+/* For a message. */
+const char *context_name(const struct context *context, char text[CONTEXT_NAME_BYTES]);
 MPI_Comm comm_publish(struct comm *comm);
 void comm_destroy(struct comm *comm);
 
@@ -90,5 +108,6 @@ static inline struct send comm_address(const struct comm *comm, int peer, int ta
                          {comm->rank, tag},
                          mode,
                          buffer_bytes(data),
-                         data};
+                         data,
+                         false};
 }

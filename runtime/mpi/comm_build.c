@@ -2,12 +2,14 @@
 
 #include "mpi/meeting.h"
 #include "mpi/process.h"
+#include "mpi/roll_call.h"
 #include "mpi/topology.h"
 
 enum { CONTEXT_ID_BYTES = 4, SPLIT_MESSAGE_BYTES = 8 };
 
 uint64_t comm_next_key(struct comm *comm)
 {
+    roll_attend_once(comm);
     return meeting_key(~comm->context->key, comm->collective_count++);
 }
 

@@ -3,48 +3,7 @@
 
 #include "mpi/layout.h"
 #include "mpi/object.h"
-
-/* The machine type in which a predefined datatype is reduced. */
-enum number {
-    NUMBER_NONE,
-    NUMBER_I8,
-    NUMBER_I16,
-    NUMBER_I32,
-    NUMBER_I64,
-    NUMBER_I128,
-    NUMBER_U8,
-    NUMBER_U16,
-    NUMBER_U32,
-    NUMBER_U64,
-    NUMBER_FLOAT,
-    NUMBER_DOUBLE,
-    NUMBER_LONG_DOUBLE,
-    NUMBER_QUAD,
-    NUMBER_FLOAT_COMPLEX,
-    NUMBER_DOUBLE_COMPLEX,
-    NUMBER_LONG_DOUBLE_COMPLEX,
-    NUMBER_QUAD_COMPLEX,
-    NUMBER_FLOAT_INT,
-    NUMBER_DOUBLE_INT,
-    NUMBER_LONG_INT,
-    NUMBER_INT_INT,
-    NUMBER_SHORT_INT,
-    NUMBER_LONG_DOUBLE_INT,
-    NUMBER_FLOAT_FLOAT,
-    NUMBER_DOUBLE_DOUBLE,
-    NUMBER_COUNT
-};
-
-/* The standard's groups of predefined types, which say what operators apply. */
-enum family {
-    FAMILY_INTEGER = 1 << 0,
-    FAMILY_REAL = 1 << 1,
-    FAMILY_COMPLEX = 1 << 2,
-    FAMILY_LOGICAL = 1 << 3,
-    FAMILY_BYTE = 1 << 4,
-    FAMILY_PAIR = 1 << 5,
-    FAMILY_OTHER = 1 << 6,
-};
+#include "mpi/scalars.h"
 
 /* `repeats` blocks, `stride` bytes apart, each of `length` consecutive elements of `type`. */
 struct part {
@@ -59,6 +18,12 @@ struct recipe {
     VECTOR(MPI_Aint) addresses;
     VECTOR(MPI_Count) large_counts;
     VECTOR(struct datatype *) types;
+};
+
+/* Of a type signature; see check/typemap.c. */
+struct digest {
+    uint64_t hash, power;
+    bool is_raw;
 };
 
 struct datatype {
@@ -78,6 +43,7 @@ struct datatype {
     struct part *parts;
     size_t part_count;
     struct recipe recipe;
+    struct digest digest; /* all zeroes until it is needed */
     struct object object;
     int handle_count; /* MPI_Type_get_contents() hands out more */
 };

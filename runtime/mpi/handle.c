@@ -1,5 +1,8 @@
 #include "mpi/handle.h"
 
+#include "mpi/check/finding.h"
+#include "mpi/check/leaks.h"
+
 handle_table handles;
 static uintptr_t first_free; /* a position plus 1, or 0 */
 
@@ -14,6 +17,8 @@ void *handle_create(enum handle_kind kind, void *object)
     first_free = (uintptr_t)entry->object;
     entry->object = object;
     entry->kind = kind;
+    if (check_is_on(CHECK_LEAKS))
+        leaks_note_handle(position);
     return handle_at(position);
 }
 

@@ -2,6 +2,9 @@
 
 #include "base/pool.h"
 #include "model/network.h"
+#include "mpi/check/finding.h"
+#include "mpi/check/loans.h"
+#include "mpi/check/typemap.h"
 #include "mpi/counters.h"
 
 /* Real libraries copy a short message in the call, and programs that reuse its variable too early rely on that. */
@@ -90,10 +93,25 @@ static void transit_attach(struct transit *transit, struct request *sender, stru
         transit_arrive(&transit->arrival);
 }
 
+/* Before a message of the program's is delivered. */
+static COLD void check_match(const struct request *receiver, struct buffer to, struct origin receive,
+                             const struct rank *sender, struct buffer from, struct origin send)
+{
+    if (!receiver->comm)
+        return;
+    loans_inspect_written(receiver->loans);
+    if (!typemaps_agree(to.type, from.type, LESSER(buffer_bytes(to), buffer_bytes(from))) &&
+        finding(CHECK_SIGNATURES, receiver->owner, receive, "type mismatch: it receives %s, but rank %d sent %s",
+                typemap_name(to.type), sender->id, typemap_name(from.type)))
+        report_note(origin_place(send, NULL), "rank %d called %s here", sender->id, send.call);
+}
+
 static void deliver(struct request *receiver, struct buffer to, struct envelope envelope, struct buffer from)
 {
     if (buffer_copy(to, from) != MPI_SUCCESS)
         receiver->outcome.error = MPI_ERR_TRUNCATE;
+    if (UNLIKELY(receiver->loans))
+        loans_refresh(receiver->loans);
     receiver->outcome.source = envelope.source;
     receiver->outcome.tag = envelope.tag;
     receiver->outcome.bytes = LESSER(buffer_bytes(to), buffer_bytes(from));
@@ -108,7 +126,8 @@ static struct posting *posting_create(struct request *request, struct queue *que
     posting->data = data;
     posting->request = request;
     posting->transit = NULL;
-    posting->is_send = posting->holds_sender = posting->owns_data = false;
+    posting->is_send = posting->holds_sender = posting->owns_data = posting->is_probed = posting->awaits_match = false;
+    posting->origin = request->owner->process->origin;
     posting->entry.envelope = envelope;
     datatype_retain(data.type);
     list_append(&request->postings, &posting->in_request);
@@ -135,7 +154,7 @@ static void copy_aside(struct posting *send)
     if (send->owns_data || buffer_bytes(send->data) == 0)
         return;
     struct buffer lent = send->data;
-    send->data = buffer_pack(lent);
+    send->data = buffer_set_aside(lent);
     send->owns_data = true;
     datatype_release(lent.type);
 }
@@ -152,6 +171,9 @@ void message_send(struct request *request, const struct send *send)
     if (match) {
         struct posting *receive = CONTAINER_OF(match, struct posting, entry);
         struct request *receiver = receive->request;
+        if (UNLIKELY(checks_on))
+            check_match(receiver, receive->data, receive->origin, request->owner, send->data,
+                        request->owner->process->origin);
         deliver(receiver, receive->data, send->envelope, send->data);
         posting_destroy(receive);
         if (UNLIKELY(counters_are_kept))
@@ -170,7 +192,11 @@ void message_send(struct request *request, const struct send *send)
     posting->receiver = send->receiver;
     posting->mode = send->mode;
     posting->timed_bytes = send->timed_bytes;
-    if (!holds_sender && send->mode != SEND_INSTANT && buffer_bytes(send->data) <= LONGEST_COPIED_AT_ONCE)
+    if (UNLIKELY(send->awaits_match) && !holds_sender) {
+        posting->awaits_match = posting->holds_sender = true;
+        request->pending++;
+    }
+    if (!posting->holds_sender && send->mode != SEND_INSTANT && buffer_bytes(send->data) <= LONGEST_COPIED_AT_ONCE)
         copy_aside(posting);
     if (!holds_sender && send->timed_bytes < own->eager_threshold) {
         posting->transit = transit_start(request->owner, send->receiver, send->mode, send->timed_bytes);
@@ -184,18 +210,27 @@ void message_send(struct request *request, const struct send *send)
 void message_accept(struct request *request, struct posting *send, struct buffer data)
 {
     request->pending++;
+    if (UNLIKELY(checks_on))
+        check_match(request, data, request->owner->process->origin, send->sender, send->data, send->origin);
     deliver(request, data, send->entry.envelope, send->data);
     struct transit *transit =
         send->transit ? send->transit : transit_start(send->sender, send->receiver, send->mode, send->timed_bytes);
     struct request *sender = send->holds_sender ? send->request : NULL;
+    bool releases_sender = send->awaits_match;
     send->transit = NULL;
     posting_destroy(send);
+    if (UNLIKELY(releases_sender)) {
+        request_end_operation(sender, 0);
+        sender = NULL;
+    }
     counters_note_queue_change(request->owner);
     transit_attach(transit, sender, request);
 }
 
 struct posting *message_peek(struct mailbox *mailbox, struct envelope wanted)
 {
+    if (UNLIKELY(options.seed) && wanted.source == MPI_ANY_SOURCE)
+        wanted.source = exploration_choose_source(mailbox, wanted.tag);
     struct queue_entry *match = queue_find_send(&mailbox->sends, wanted);
     return match ? CONTAINER_OF(match, struct posting, entry) : NULL;
 }

@@ -8,6 +8,7 @@
 #pragma once
 
 #include "mpi/buffer.h"
+#include "mpi/origin.h"
 #include "mpi/queue.h"
 #include "mpi/request.h"
 
@@ -19,6 +20,7 @@ enum send_mode {
     SEND_STANDARD,
     SEND_SYNCHRONOUS,
     SEND_BUFFERED,
+    SEND_READY,   /* for the API, which posts it as a standard one */
     SEND_INSTANT, /* data only: it takes no time */
 };
 
@@ -29,6 +31,7 @@ struct send {
     enum send_mode mode;
     int64_t timed_bytes; /* what the network carries, whatever the data's size */
     struct buffer data;
+    bool awaits_match; /* however small it is */
 };
 
 /* A send or a receive that waits for its match. */
@@ -40,8 +43,10 @@ struct posting {
     struct transit *transit; /* of a send that left at once */
     int64_t timed_bytes;
     double date;
-    enum send_mode mode;
-    bool is_send, holds_sender, owns_data;
+    enum send_mode mode : 8;
+    bool is_send, holds_sender, owns_data, is_probed;
+    bool awaits_match; /* it holds its sender until then, and no longer */
+    struct origin origin;
     struct queue_entry entry;
 };
 

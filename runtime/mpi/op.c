@@ -14,23 +14,24 @@ enum {
 
 static const struct {
     MPI_Op handle;
+    const char *name;
     struct op op;
     int families;
 } predefined[] = {
-    [OP_SUM] = {MPI_SUM, {OP_SUM, .is_commutative = true}, ARITHMETIC},
-    [OP_PROD] = {MPI_PROD, {OP_PROD, .is_commutative = true}, ARITHMETIC},
-    [OP_MIN] = {MPI_MIN, {OP_MIN, .is_commutative = true}, ORDERED},
-    [OP_MAX] = {MPI_MAX, {OP_MAX, .is_commutative = true}, ORDERED},
-    [OP_LAND] = {MPI_LAND, {OP_LAND, .is_commutative = true}, TRUTH},
-    [OP_LOR] = {MPI_LOR, {OP_LOR, .is_commutative = true}, TRUTH},
-    [OP_LXOR] = {MPI_LXOR, {OP_LXOR, .is_commutative = true}, TRUTH},
-    [OP_BAND] = {MPI_BAND, {OP_BAND, .is_commutative = true}, BITS},
-    [OP_BOR] = {MPI_BOR, {OP_BOR, .is_commutative = true}, BITS},
-    [OP_BXOR] = {MPI_BXOR, {OP_BXOR, .is_commutative = true}, BITS},
-    [OP_MINLOC] = {MPI_MINLOC, {OP_MINLOC, .is_commutative = true}, FAMILY_PAIR},
-    [OP_MAXLOC] = {MPI_MAXLOC, {OP_MAXLOC, .is_commutative = true}, FAMILY_PAIR},
-    [OP_REPLACE] = {MPI_REPLACE, {OP_REPLACE, .is_commutative = false}, 0},
-    [OP_NO_OP] = {MPI_NO_OP, {OP_NO_OP, .is_commutative = false}, 0},
+    [OP_SUM] = {MPI_SUM, "MPI_SUM", {OP_SUM, .is_commutative = true}, ARITHMETIC},
+    [OP_PROD] = {MPI_PROD, "MPI_PROD", {OP_PROD, .is_commutative = true}, ARITHMETIC},
+    [OP_MIN] = {MPI_MIN, "MPI_MIN", {OP_MIN, .is_commutative = true}, ORDERED},
+    [OP_MAX] = {MPI_MAX, "MPI_MAX", {OP_MAX, .is_commutative = true}, ORDERED},
+    [OP_LAND] = {MPI_LAND, "MPI_LAND", {OP_LAND, .is_commutative = true}, TRUTH},
+    [OP_LOR] = {MPI_LOR, "MPI_LOR", {OP_LOR, .is_commutative = true}, TRUTH},
+    [OP_LXOR] = {MPI_LXOR, "MPI_LXOR", {OP_LXOR, .is_commutative = true}, TRUTH},
+    [OP_BAND] = {MPI_BAND, "MPI_BAND", {OP_BAND, .is_commutative = true}, BITS},
+    [OP_BOR] = {MPI_BOR, "MPI_BOR", {OP_BOR, .is_commutative = true}, BITS},
+    [OP_BXOR] = {MPI_BXOR, "MPI_BXOR", {OP_BXOR, .is_commutative = true}, BITS},
+    [OP_MINLOC] = {MPI_MINLOC, "MPI_MINLOC", {OP_MINLOC, .is_commutative = true}, FAMILY_PAIR},
+    [OP_MAXLOC] = {MPI_MAXLOC, "MPI_MAXLOC", {OP_MAXLOC, .is_commutative = true}, FAMILY_PAIR},
+    [OP_REPLACE] = {MPI_REPLACE, "MPI_REPLACE", {OP_REPLACE, .is_commutative = false}, 0},
+    [OP_NO_OP] = {MPI_NO_OP, "MPI_NO_OP", {OP_NO_OP, .is_commutative = false}, 0},
 };
 
 const struct op *op_find(MPI_Op handle)
@@ -39,6 +40,11 @@ const struct op *op_find(MPI_Op handle)
         if (predefined[code].handle == handle)
             return &predefined[code].op;
     return handle_object(handle, HANDLE_OP);
+}
+
+const char *op_name(enum op_code code)
+{
+    return code == OP_USER ? "one of its own" : predefined[code].name;
 }
 
 bool op_applies_to(const struct op *op, const struct datatype *type)

@@ -31,6 +31,7 @@ struct op {
 
 /* Null if the handle is neither predefined nor live. */
 const struct op *op_find(MPI_Op handle);
+const char *op_name(enum op_code code);
 bool op_applies_to(const struct op *op, const struct datatype *type);
 
 /*

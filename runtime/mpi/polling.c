@@ -3,11 +3,12 @@
  * for longer and longer, but wakes at its next event, so a long wait takes few polls and ends on time.
  */
 #include "mpi/process.h"
+#include "mpi/spinning.h"
 #include "rank/progress.h"
 
 #include <math.h>
 
-static const double LONGEST_NAP = 1e-3;
+static const double LONGEST_NAP = 1e-3, LONGEST_EXPLORING_NAP = 1;
 /* A nap is this part of the time spent polling so far, which bounds the error of a loop that gives up by itself. */
 static const double NAP_FRACTION = 1.0 / 256;
 enum { FREE_SPINS = 64, POLLS_AFTER_FAILURE = 100000 };
@@ -19,6 +20,7 @@ struct polling {
     uint64_t last_call, last_clock_reading;
     int failures[POLL_KIND_COUNT]; /* in a row, for SimGrid's rule */
     int spins;
+    struct suspicion suspicion;
 };
 
 static size_t nap_count;
@@ -70,7 +72,9 @@ static void nap(struct polling *polling, double cost)
     polling->last_clock_reading = running_rank->clock_readings;
 
     double seconds = cost;
-    if (!is_idle)
+    if (options.seed) /* its delays are long, and its times do not matter */
+        seconds = fmax(fmin(engine_now - polling->streak_start, is_idle ? 0 : LONGEST_EXPLORING_NAP), cost);
+    else if (!is_idle)
         seconds = fmax(fmin((engine_now - polling->streak_start) * NAP_FRACTION, LONGEST_NAP), cost);
     double date = engine_now + GREATER(seconds, options.timing_precision);
     if (progress_is_due || !engine_skip_to(date)) {
@@ -106,14 +110,18 @@ bool process_poll(enum poll_kind kind, bool (*check)(void *), void *context)
     double cost =
         kind == POLL_TEST ? running_process()->options->test_seconds : running_process()->options->iprobe_seconds;
     struct polling *polling = own_polling();
-    if (options.grow_poll_times)
-        return poll_as_simgrid(&polling->failures[kind], cost, check, context);
+    if (polling->process->call_count > polling->last_call + 1)
+        spinning_note_progress();
     begin_poll(polling);
-    bool succeeded = check(context);
+    bool succeeded =
+        options.grow_poll_times ? poll_as_simgrid(&polling->failures[kind], cost, check, context) : check(context);
     if (!succeeded) {
-        nap(polling, cost);
+        if (!spinning_note_failure(&polling->suspicion) && !options.grow_poll_times)
+            nap(polling, cost);
         succeeded = check(context);
     }
+    if (succeeded)
+        spinning_note_progress();
     end_poll(polling);
     return succeeded;
 }

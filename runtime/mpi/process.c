@@ -7,6 +7,7 @@ struct job *job_create(int first, int count)
     struct job *job = NEW(struct job);
     struct group *group = group_range(first, 1, count);
     job->world = context_create(group, NULL);
+    job->world->origin = (struct origin){0};
     group_release(group);
     struct process *processes = pool_carve(count * sizeof *processes);
     for (int i = 0; i < count; i++) {
@@ -51,6 +52,7 @@ struct comm *process_self(void)
         struct group *group = group_range(running_rank->id, 1, 1);
         extras->self = comm_create(context_create(group, NULL), 0, NULL);
         extras->self->object.handle = MPI_COMM_SELF;
+        extras->self->context->origin = (struct origin){0};
         group_release(group);
     }
     return extras->self;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "mpi/comm.h"
+#include "mpi/exploration.h"
 #include "mpi/origin.h"
 
 /* The ranks that share an MPI_COMM_WORLD. */
@@ -15,6 +16,14 @@ struct job {
 enum world_state { WORLD_UNSTARTED, WORLD_ACTIVE, WORLD_FINALIZED, WORLD_SAMPLING /* in the body of a sampled loop */ };
 enum poll_kind { POLL_TEST, POLL_PROBE, POLL_KIND_COUNT };
 
+/* What a poll is for: a message on `comm`, or else requests. */
+struct sought {
+    const struct comm *comm;
+    struct envelope wanted;
+    struct request *const *requests;
+    int count;
+};
+
 struct process {
     struct comm *world;
     struct options *options; /* the run's, until the rank changes one through MPI_T */
@@ -23,7 +32,11 @@ struct process {
     struct origin origin;    /* of the latest call, apart from those in callbacks */
     struct request *const *awaited;
     int awaited_count;
-    bool is_in_collective;
+    bool awaits_members;           /* of a collective, only because of --check */
+    bool is_spinning;              /* see spinning.h */
+    const struct sought *sought;   /* while it polls or probes */
+    const struct comm *collective; /* of its latest, */
+    uint64_t collective_call;      /* which was in that call */
     enum world_state state;
     int session_count;
     int application;           /* MPI_APPNUM */
@@ -53,6 +66,9 @@ struct process_extras {
     struct representation *representations;
     struct tool_state *tool;
     void *user_data;
+    struct interval *loans[2], *exposed; /* for --check: buffers being read and written, and windows */
+    VECTOR(MPI_Request) freed_receives;
+    uint64_t delay_counts[DELAY_COUNT];
 };
 
 static inline struct process *running_process(void)

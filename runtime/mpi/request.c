@@ -1,6 +1,7 @@
 #include "mpi/request.h"
 
 #include "base/pool.h"
+#include "mpi/check/loans.h"
 #include "mpi/counters.h"
 #include "mpi/message.h"
 
@@ -34,6 +35,8 @@ static int destroy(struct request *request)
 int request_abandon(struct request *request)
 {
     messages_return_buffers(request);
+    if (UNLIKELY(request->loans))
+        loans_end(&request->loans, false);
     request->is_abandoned = true;
     return request->pending ? MPI_SUCCESS : destroy(request);
 }

@@ -37,6 +37,7 @@ struct request {
     double end_date;
 
     struct comm *comm; /* may be null */
+    struct use *loans; /* see check/loans.h */
 
     /* For a request that is on the heap. */
     MPI_Request handle; /* null if it has none */

@@ -3,6 +3,8 @@
 
 #include "base/pool.h"
 #include "model/network.h"
+#include "mpi/check/epochs.h"
+#include "mpi/check/finding.h"
 #include "mpi/comm_build.h"
 #include "mpi/meeting.h"
 #include "mpi/process.h"
@@ -58,6 +60,9 @@ struct window *window_create(struct comm *comm, int flavor, struct region memory
     window->object.handle = handle_create(HANDLE_WIN, window);
     object_set_errhandler(&window->object, initial_errhandler());
     traffic_init(&window->traffic);
+    window->traffic.all.comm = window->comm;
+    if (check_is_on(CHECK_RMA))
+        epochs_after_create(window);
     collective_run(window->comm, exchange_addresses, &(struct operands){0});
     if (flavor == MPI_WIN_FLAVOR_SHARED && !common->shared_memory)
         place_shared_memory(common, count);
@@ -67,13 +72,21 @@ struct window *window_create(struct comm *comm, int flavor, struct region memory
 /* Each rank sees its own transfers through, so one barrier is enough. */
 void window_fence(struct window *window, int assertions)
 {
+    if (check_is_on(CHECK_RMA))
+        epochs_before_fence(window, assertions);
     request_wait(&window->traffic.all);
     collective_run(window->comm, collective_barrier, &(struct operands){0});
+    if (UNLIKELY(checks_on))
+        epochs_complete(window, ALL_TARGETS, false);
+    window->fence_count++;
+    window->last_call = running_process()->call_count;
     window->is_fenced = !(assertions & MPI_MODE_NOSUCCEED);
 }
 
 void window_free(struct window *window)
 {
+    if (check_is_on(CHECK_RMA))
+        epochs_before_free(window);
     window_fence(window, 0);
     struct exposure *own = window_exposure(window, window->comm->rank);
     tdestroy(own->attached, free);
@@ -223,6 +236,7 @@ void window_post(struct window *window, struct group *origins)
     window->posted = group_retain(origins);
     window->is_fenced = false;
     request_init(&window->exposure_end);
+    window->exposure_end.comm = window->comm;
     window_exposure(window, window->comm->rank)->incoming = &window->exposure_end;
     signal_group(window, origins, TAG_POST, true, &window->exposure_end);
     signal_group(window, origins, TAG_COMPLETE, false, &window->exposure_end);
@@ -231,6 +245,7 @@ void window_post(struct window *window, struct group *origins)
 void window_end_exposure(struct window *window)
 {
     request_wait(&window->exposure_end);
+    epochs_end_exposure(window);
     window_exposure(window, window->comm->rank)->incoming = NULL;
     group_release(window->posted);
     window->posted = NULL;
@@ -238,6 +253,8 @@ void window_end_exposure(struct window *window)
 
 void window_start(struct window *window, struct group *targets)
 {
+    if (check_is_on(CHECK_RMA))
+        epochs_before_access(window);
     window->started = group_retain(targets);
     window->is_fenced = false;
     signal_group(window, targets, TAG_POST, false, &window->traffic.all);
@@ -248,6 +265,8 @@ void window_complete(struct window *window)
 {
     signal_group(window, window->started, TAG_COMPLETE, true, &window->traffic.all);
     request_wait(&window->traffic.all);
+    if (UNLIKELY(checks_on))
+        epochs_complete(window, ALL_TARGETS, false);
     group_release(window->started);
     window->started = NULL;
 }

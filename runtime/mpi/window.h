@@ -11,6 +11,9 @@ struct region {
     int64_t bytes;
 };
 
+/* How an operation accesses its target. */
+enum touch { TOUCH_GET, TOUCH_PUT, TOUCH_ATOMIC, TOUCH_ATOMIC_READ, TOUCH_COUNT };
+
 /* What one member exposes. */
 struct exposure {
     struct region memory;
@@ -19,6 +22,10 @@ struct exposure {
     int empty_attachments, shared_locks;
     bool is_locked_exclusively;
     struct request *incoming; /* counts the transfers to it, while it has posted */
+
+    /* For check/epochs.c: the accesses to it that are not complete, and those of them that MPI_Win_wait completes. */
+    struct interval *touched[TOUCH_COUNT];
+    struct use *touches;
 };
 
 struct window_common {
@@ -32,6 +39,7 @@ struct window_common {
 /* Transfers in flight. Only those that fetch keep the origin's buffer busy. */
 struct traffic {
     struct request all, fetches;
+    struct use *reads, *writes; /* for check/epochs.c */
 };
 
 /* What a rank holds of one target in a passive epoch. */
@@ -53,6 +61,12 @@ struct window {
     struct group *started, *posted;
     struct request exposure_end;
     struct traffic traffic;
+
+    /* For check/epochs.c. */
+    uint64_t fence_count, last_call;             /* the second is that of its latest fence or unlock */
+    struct origin fenced_access, passive_access; /* since the last fence */
+    bool follows_fence;                          /* its lock does, with no call between them */
+    struct use *memory;
 };
 
 /* Collective. For the flavors that allocate, `memory.start` is ignored. */

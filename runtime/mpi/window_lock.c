@@ -1,4 +1,6 @@
 /* Passive-target synchronisation. Locks are granted in the order asked for, and take no messages. */
+#include "mpi/check/epochs.h"
+#include "mpi/check/finding.h"
 #include "mpi/process.h"
 #include "mpi/window.h"
 
@@ -74,6 +76,8 @@ struct access *window_access(struct window *window, int target)
 
 void window_lock(struct window *window, int target, int kind, bool is_unchecked)
 {
+    if (check_is_on(CHECK_RMA))
+        epochs_before_access(window);
     process_yield_if_spinning();
     if (!is_unchecked && (is_wanted_exclusively(window->common, target) || !try_lock(window->common, target, kind))) {
         struct lock_wish wish = {.target = target, .kind = kind, .task = running_task};
@@ -96,11 +100,14 @@ void window_flush(struct window *window, int target, bool is_local)
     if (!awaited->pending)
         process_yield_if_spinning();
     request_wait(awaited);
+    if (UNLIKELY(checks_on))
+        epochs_complete(window, target, is_local);
 }
 
 void window_unlock(struct window *window, int target)
 {
     window_flush(window, target, false);
+    window->last_call = running_process()->call_count;
     if (target == ALL_TARGETS) {
         for (size_t i = 0; i < window->accesses.capacity; i++)
             free(window->accesses.entries[i].value);

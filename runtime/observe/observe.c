@@ -5,15 +5,19 @@
 #include "mpi/check/memory.h"
 #include "observe/profile.h"
 
+static bool is_profiled;
+
 static void on_enter(struct rank *rank)
 {
-    if (results_are_wanted())
+    if (options.seed)
+        exploration_delay(DELAY_CALL);
+    if (is_profiled)
         profile_enter(rank);
 }
 
 static void on_leave(struct rank *rank)
 {
-    if (results_are_wanted())
+    if (is_profiled)
         profile_leave(rank);
     if (options.check)
         memory_forget_notes();
@@ -22,7 +26,8 @@ static void on_leave(struct rank *rank)
 void observe_start(void)
 {
     static const struct listener all = {on_enter, on_leave};
-    if (results_are_wanted() || options.check || options.seed)
+    is_profiled = results_are_wanted() && (options.json_path || options.baseline_path);
+    if (is_profiled || options.check || options.seed)
         listener = &all;
     report_conclude = observe_finish;
     result_begin("");
@@ -38,7 +43,7 @@ void observe_start(void)
 
 void observe_exit(struct rank *rank)
 {
-    if (results_are_wanted())
+    if (is_profiled)
         profile_exit(rank);
 }
 

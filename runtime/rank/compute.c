@@ -1,6 +1,8 @@
 #include "rank/compute.h"
 
 #include "model/cores.h"
+#include "rank/loader.h"
+#include "rank/module_note.h"
 #include "rank/openmp.h"
 #include "rank/real.h"
 
@@ -16,12 +18,54 @@ static THREAD_LOCAL struct {
     int64_t wall, cpu;
 } checkpoint;
 
+static enum compute choose_mode(void)
+{
+    if (!options.measure_compute || options.cpu_threshold < 0)
+        return COMPUTE_NONE;
+    bool is_replay = rank_by_id(0)->command->is_replay; /* its computation is read from the trace, and so repeats */
+    if (options.compute == COMPUTE_COUNTED && !is_replay && !loader_has_counted_code())
+        fatal(STATUS_BAD_INPUT, "--compute=counted needs a program that counts its work; compile its sources again "
+                                "with 'smpicc --smpi-count' (or smpicxx, or smpif90)");
+    if (options.compute != COMPUTE_AUTO)
+        return options.compute;
+    if (loader_has_counted_code())
+        return COMPUTE_COUNTED;
+    return options.seed && !is_replay ? COMPUTE_NONE : COMPUTE_MEASURED; /* a seed must reproduce its run */
+}
+
 void compute_init(void)
 {
     if (!option_is_given(&options.host_speed))
         options.host_speed = rank_by_id(0)->host->speed;
-    if (options.cpu_threshold < 0 || options.compute == COMPUTE_NONE)
-        options.measure_compute = false;
+    options.compute = choose_mode();
+    options.measure_compute = options.compute != COMPUTE_NONE;
+}
+
+/* In glibc a thread's id is the address of its control block. */
+static int64_t instructions_of(pthread_t thread)
+{
+    const int64_t *counters = (const int64_t *)(thread + COUNTERS_OFFSET);
+    int64_t sum = 0;
+    for (int i = 0; i < COUNTER_COUNT; i++)
+        sum += counters[i];
+    return sum;
+}
+
+struct work_clock work_clock_of_this_thread(void)
+{
+    struct work_clock clock = {.thread = pthread_self()};
+    pthread_getcpuclockid(clock.thread, &clock.cpu);
+    return clock;
+}
+
+int64_t work_clock_read(struct work_clock clock)
+{
+    return options.compute == COMPUTE_COUNTED ? 1 + instructions_of(clock.thread) : real_nanoseconds(clock.cpu);
+}
+
+double work_seconds(double ticks)
+{
+    return ticks / (options.compute == COMPUTE_COUNTED ? options.instruction_rate : NANOSECONDS);
 }
 
 static void take_checkpoint(void)
@@ -34,6 +78,12 @@ void burst_begin(struct rank *rank)
 {
     if (UNLIKELY(rank->region))
         region_resume(rank->region);
+    if (options.compute == COMPUTE_COUNTED) {
+        rank->burst_start_count = instructions_of(pthread_self());
+        rank->burst_start = 1;
+        if (!rank->is_watched)
+            return;
+    }
     rank->burst_start = real_nanoseconds(CLOCK_MONOTONIC);
     if (rank->burst_start - checkpoint.wall > CHECKPOINT_LIFE_NS) {
         take_checkpoint();
@@ -41,24 +91,45 @@ void burst_begin(struct rank *rank)
     }
 }
 
-void burst_end(struct rank *rank)
+static int64_t real_burst_nanoseconds(const struct rank *rank)
 {
     int64_t now = real_nanoseconds(CLOCK_MONOTONIC), length = now - rank->burst_start;
+    /* One that waits for its own threads is not idle. */
+    if (length <= LONG_BURST_NS || rank->region || rank->has_used_threads)
+        return length;
+    int64_t wall = now - checkpoint.wall, cpu = checkpoint.cpu;
+    take_checkpoint();
+    int64_t off_cpu = wall - (checkpoint.cpu - cpu);
+    return length - LESSER(GREATER(off_cpu, 0), length);
+}
+
+void burst_end(struct rank *rank)
+{
+    bool is_counted = options.compute == COMPUTE_COUNTED;
+    int64_t length = is_counted && !rank->is_watched ? 0 : real_burst_nanoseconds(rank);
     rank->burst_start = 0;
-    if (UNLIKELY(rank->region)) {
-        length = region_take_nanoseconds(rank->region);
-    } else if (length > LONG_BURST_NS && !rank->has_used_threads) { /* one that waits for its own threads is not idle */
-        int64_t wall = now - checkpoint.wall, cpu = checkpoint.cpu;
-        take_checkpoint();
-        int64_t off_cpu = wall - (checkpoint.cpu - cpu);
-        length -= LESSER(GREATER(off_cpu, 0), length);
+    if (UNLIKELY(rank->is_watched)) {
+        rank->watched_nanoseconds += length;
+        if (!rank_is_charged(rank))
+            return;
     }
+    if (is_counted)
+        length = instructions_of(pthread_self()) - rank->burst_start_count;
+    double seconds = work_seconds(UNLIKELY(rank->region) ? region_take_ticks(rank->region) : (double)length);
     if (UNLIKELY(rank->diversion))
-        *rank->diversion += (double)length / NANOSECONDS;
+        *rank->diversion += seconds;
     else if (rank->is_timed)
-        rank_owe_burst(rank, (double)length / NANOSECONDS);
+        rank_owe_burst(rank, seconds);
     else
-        rank->untimed_seconds += (double)length / NANOSECONDS;
+        rank->untimed_seconds += seconds;
+}
+
+void burst_watch(struct rank *rank, bool on)
+{
+    rank->is_watched = on;
+    rank->is_measured = on || rank_is_charged(rank);
+    if (on)
+        rank->watched_nanoseconds = 0;
 }
 
 void burst_divert(double *seconds)
@@ -108,10 +179,10 @@ double rank_date(const struct rank *rank)
 double rank_date_in_thread(const struct rank *rank)
 {
     static THREAD_LOCAL double last_date;
-    static THREAD_LOCAL int64_t last_cpu;
-    int64_t cpu = options.measure_compute ? real_nanoseconds(CLOCK_THREAD_CPUTIME_ID) : 0;
-    double since = last_cpu ? (double)(cpu - last_cpu) / NANOSECONDS * options.host_speed / rank->host->speed : 0;
-    last_cpu = cpu;
+    static THREAD_LOCAL int64_t last_work;
+    int64_t work = options.measure_compute ? work_clock_read(work_clock_of_this_thread()) : 0;
+    double since = last_work ? work_seconds((double)(work - last_work)) * options.host_speed / rank->host->speed : 0;
+    last_work = work;
     last_date = GREATER(rank_date(rank), last_date + since + options.wtime_seconds);
     return last_date;
 }

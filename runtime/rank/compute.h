@@ -6,15 +6,39 @@
  */
 #pragma once
 
+#include "base/options.h"
 #include "rank/rank.h"
 
+#include <pthread.h>
+
+/* Leaves `options.compute` as measured, counted or none. */
 void compute_init(void);
+
+/* A clock of what a thread has computed, which never reads 0. It ticks in counted instructions or CPU nanoseconds. */
+struct work_clock {
+    pthread_t thread;
+    clockid_t cpu;
+};
+
+struct work_clock work_clock_of_this_thread(void);
+int64_t work_clock_read(struct work_clock clock);
+double work_seconds(double ticks);
 
 void burst_begin(struct rank *rank);
 void burst_end(struct rank *rank);
 /* Ends the running rank's burst. The next ones are added to `*seconds`; or if that is null, are charged again. */
 void burst_divert(double *seconds);
+/*
+ * For the running rank, while it is in the runtime. Turning it on zeroes `watched_nanoseconds`, which then gains the
+ * real length of each burst, whatever is charged for it.
+ */
+void burst_watch(struct rank *rank, bool on);
 void rank_pay(struct rank *rank);
+
+static inline bool rank_is_charged(const struct rank *rank)
+{
+    return options.measure_compute && !rank->command->is_replay;
+}
 
 static inline bool rank_is_in_program(void)
 {

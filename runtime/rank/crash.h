@@ -3,7 +3,8 @@
 
 #include "rank/rank.h"
 
-void crash_handlers_install(void);
+/* SIGXCPU says that the real time is up, and then `describe_ranks` is called. */
+void crash_handlers_install(void (*describe_ranks)(bool is_orderly));
 void crash_handlers_remove(void);
 __attribute__((noreturn)) void crash_with_overflow(const struct rank *rank);
 /* For a signal handler that ends the run: flushing takes locks and memory that may be held or spoiled. */

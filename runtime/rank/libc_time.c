@@ -60,11 +60,12 @@ static int64_t elapsed_nanoseconds(const void *caller)
     return llround((date + rank->untimed_seconds) * NANOSECONDS);
 }
 
-/* With computation off a run must repeat exactly, so its calendar starts at the Unix epoch and not today. */
+/* Unless computation is measured a run must repeat exactly, so its calendar starts at the Unix epoch and not today. */
 static int64_t origin_nanoseconds(clockid_t clock)
 {
     static int64_t today;
-    if (!options.measure_compute || (clock != CLOCK_REALTIME && clock != CLOCK_REALTIME_COARSE && clock != CLOCK_TAI))
+    if (options.compute != COMPUTE_MEASURED ||
+        (clock != CLOCK_REALTIME && clock != CLOCK_REALTIME_COARSE && clock != CLOCK_TAI))
         return 0;
     if (!today)
         today = real_nanoseconds(CLOCK_REALTIME);

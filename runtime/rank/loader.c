@@ -202,6 +202,14 @@ bool loader_wants_executable_stack(void)
     return false;
 }
 
+bool loader_has_counted_code(void)
+{
+    VECTOR_EACH (module, &modules)
+        if (module_find_note(*module, COUNTED_NOTE_TYPE))
+            return true;
+    return false;
+}
+
 static void construct(const struct module *module, int argument_count, char **arguments)
 {
     typedef void constructor(int, char **, char **);

@@ -10,6 +10,7 @@ void loader_take_constructors(void);
 /* Gives the modules loaded so far their storage. */
 void loader_start(void);
 bool loader_wants_executable_stack(void);
+bool loader_has_counted_code(void);
 
 /* Like dlopen(), but runs no constructor. */
 void *loader_load(const char *path, int mode);

@@ -7,6 +7,16 @@
 #define MODULE_NOTE_OWNER "Rankfold" /* with its null byte and padding, 12 bytes */
 #define MODULE_NOTE_TYPE 1
 #define FOLDED_NOTE_TYPE 2
+/* Each object compiled with --smpi-count has this note, which is only a header. */
+#define COUNTED_NOTE_SECTION ".note.rankfold.counted"
+#define COUNTED_NOTE_TYPE 3
+
+/*
+ * Counted code adds to 64-bit counters at this offset in its thread's control block, where glibc leaves 0x80 to 0x27f
+ * unused. They need no relocation. There are several so that an addition need not wait for the one before.
+ */
+#define COUNTERS_OFFSET 0x200
+#define COUNTER_COUNT 8
 
 /* An ELF note, which survives strip. */
 struct note_header {

@@ -6,9 +6,9 @@
 
 #include "rank/companion.h"
 #include "rank/compute.h"
+#include "rank/openmp_schedule.h"
 #include "rank/real.h"
 
-#include <pthread.h>
 #include <stdarg.h>
 
 /* Past this, a rank's default team has fewer threads than cores, and stands for them all. */
@@ -18,15 +18,18 @@ enum { MOST_THREADS_IN_ALL = 4096 };
  * its own. */
 struct member {
     struct member *next;
-    clockid_t clock;
+    struct work_clock clock;
     int64_t counted_until; /* 0 once it has left the body */
 };
 
 struct region {
     void *body;
     struct member *members, first;
-    int64_t nanoseconds; /* counted and not yet taken */
-    int width;           /* the cores that it runs on */
+    int64_t ticks;          /* counted and not yet taken */
+    int64_t advanced_ticks; /* charged on account */
+    int team_size;
+    int width; /* the cores that it runs on */
+    bool has_ended;
 };
 
 static void (*set_thread_count)(int);
@@ -49,30 +52,38 @@ static int width_of_team(int size)
     return size >= rank_cores() || (size == default_team_size() && !getenv("OMP_NUM_THREADS")) ? rank_cores() : size;
 }
 
-/* The member's own thread and the one that calls MPI may do this at once. */
-static void count_member(struct region *region, struct member *member, bool is_leaving)
+/* Returns what it adds to the region. The member's own thread and the one that calls MPI may do this at once. */
+static int64_t count_member(struct region *region, struct member *member, bool is_leaving)
 {
     for (int64_t since = __atomic_load_n(&member->counted_until, __ATOMIC_ACQUIRE); since;) {
-        int64_t now = real_nanoseconds(member->clock);
+        int64_t now = work_clock_read(member->clock);
         if (__atomic_compare_exchange_n(&member->counted_until, &since, is_leaving ? 0 : now, false, __ATOMIC_ACQ_REL,
                                         __ATOMIC_ACQUIRE)) {
-            __atomic_fetch_add(&region->nanoseconds, now - since, __ATOMIC_RELAXED);
-            return;
+            __atomic_fetch_add(&region->ticks, now - since, __ATOMIC_RELAXED);
+            return now - since;
         }
     }
+    return 0;
 }
 
-int64_t region_take_nanoseconds(struct region *region)
+double region_take_ticks(struct region *region)
 {
+    /* How far the others have got is a matter of chance, so until the end the first thread stands for each of them. */
+    if (options.compute == COMPUTE_COUNTED && !region->has_ended) {
+        int64_t estimate = count_member(region, &region->first, false) * region->team_size;
+        region->advanced_ticks += estimate;
+        return (double)estimate / region->width;
+    }
     for (struct member *member = __atomic_load_n(&region->members, __ATOMIC_ACQUIRE); member; member = member->next)
         count_member(region, member, false);
-    return __atomic_exchange_n(&region->nanoseconds, 0, __ATOMIC_RELAXED) / region->width;
+    int64_t ticks = __atomic_exchange_n(&region->ticks, 0, __ATOMIC_RELAXED) - region->advanced_ticks;
+    return (double)GREATER(ticks, 0) / region->width;
 }
 
 void region_resume(struct region *region)
 {
     if (region->first.counted_until)
-        region->first.counted_until = real_nanoseconds(region->first.clock);
+        region->first.counted_until = work_clock_read(region->first.clock);
 }
 
 /* Each thread of the team calls these two around the body. */
@@ -81,10 +92,12 @@ static struct member *join_region(struct region *region)
     if (!options.measure_compute)
         return NULL;
     struct member *member = running_task ? &region->first : &self;
-    if (running_task)
-        region->width = width_of_team(team_size());
-    pthread_getcpuclockid(pthread_self(), &member->clock);
-    member->counted_until = real_nanoseconds(CLOCK_THREAD_CPUTIME_ID);
+    if (running_task) {
+        region->team_size = team_size();
+        region->width = width_of_team(region->team_size);
+    }
+    member->clock = work_clock_of_this_thread();
+    member->counted_until = work_clock_read(member->clock);
     member->next = __atomic_load_n(&region->members, __ATOMIC_RELAXED);
     while (
         !__atomic_compare_exchange_n(&region->members, &member->next, member, true, __ATOMIC_RELEASE, __ATOMIC_RELAXED))
@@ -116,6 +129,7 @@ static bool enter_region(struct region *region, void *body)
 static void leave_region(void)
 {
     struct rank *rank = running_rank;
+    rank->region->has_ended = true;
     program_suspend(rank);
     rank->region = NULL;
     program_resume(rank);
@@ -123,6 +137,8 @@ static void leave_region(void)
 
 /* GNU's calls take the body, its data and up to six more words. */
 typedef uintptr_t gnu_start(void (*body)(void *), void *data, uintptr_t, long, long, long, long, uintptr_t);
+
+static gnu_start *static_loop_start;
 
 static void run_gnu_body(void *data)
 {
@@ -161,7 +177,8 @@ static uintptr_t start_gnu_region(gnu_start *start, void (*body)(void *), void *
     static gnu_start *real_##name;                                                                                     \
     static uintptr_t name(void (*body)(void *), void *data, long a, long b, long c, long d, long e, long f)            \
     {                                                                                                                  \
-        return start_gnu_region(real_##name, body, data, (const long[]){a, b, c, d, e, f});                            \
+        gnu_start *start = schedule_becomes_static(#name, &e) ? static_loop_start : real_##name;                       \
+        return start_gnu_region(start, body, data, (const long[]){a, b, c, d, e, f});                                  \
     }
 GNU_STARTS(DEFINE_GNU_START)
 
@@ -216,11 +233,14 @@ static void adopt(void *handle)
     set_thread_count = (void (*)(int))dlsym(handle, "omp_set_num_threads");
     team_size = (int (*)(void))dlsym(handle, "omp_get_num_threads");
     llvm_invoke = (__typeof__(llvm_invoke))dlsym(handle, "__kmp_invoke_microtask");
+    static_loop_start = (gnu_start *)dlsym(handle, "GOMP_parallel_loop_static");
+    schedules_adopt(handle);
 }
 
 static void inspect(const struct module *module)
 {
     program_has_tasks |= module_imports(module, "GOMP_task") || module_imports(module, "__kmpc_omp_task");
+    module_replace_imports(module, schedule_replacements);
 }
 
 static void start_rank(void)

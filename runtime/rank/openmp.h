@@ -3,7 +3,7 @@
 
 #include "rank/rank.h"
 
-/* For a rank that is in a region: the simulated length of what its threads have computed since the last call. */
-int64_t region_take_nanoseconds(struct region *region);
+/* For a rank that is in a region: what each of its cores has computed since the last call, as work clocks tick. */
+double region_take_ticks(struct region *region);
 /* The region's first thread is back from serving other ranks. */
 void region_resume(struct region *region);

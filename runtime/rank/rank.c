@@ -90,7 +90,7 @@ static void rank_main(struct task *task)
         fatal(STATUS_FAILURE, "rank %d cannot enter the directory '%s'", task->rank->id, command->directory);
     for (char **setting = command->environment; setting && *setting; setting++)
         putenv(*setting);
-    task->rank->is_measured = options.measure_compute && !command->is_replay;
+    task->rank->is_measured = rank_is_charged(task->rank);
     program_resume(task->rank);
     loader_construct_program(command->argument_count, arguments);
     rank_exit(command->main(command->argument_count, arguments, environ), true);
@@ -197,10 +197,20 @@ void ranks_fail_deadlocked(void)
     if (failure_count)
         fatal(first_failure, "stopped %d rank%s left waiting after that", live_count, live_count == 1 ? "" : "s");
     output_flush_all();
-    report_error("deadlock", (struct place){0}, "deadlock at %.9f s of simulated time: %d of %d ranks wait for ever",
-                 engine_now, live_count, rank_count());
+
     hooks->on_deadlock();
     process_stop(STATUS_DEADLOCK);
+}
+
+static void fail_over_time(void)
+{
+    engine_now = engine_limit;
+    output_flush_all();
+    report_error("max-time", (struct place){0},
+                 "the simulated time passed --max-time, %g s, with %d of %d ranks still running", engine_limit,
+                 live_count, rank_count());
+    hooks->on_stop(true);
+    process_stop(STATUS_MAX_TIME);
 }
 
 /* error() and errx() call the C library's exit() directly, which ends every rank. */
@@ -252,7 +262,7 @@ int ranks_run(const struct command *command, const struct rank_hooks *rank_hooks
     sites_init(count);
     loader_start();
     stacks_init(count, loader_wants_executable_stack());
-    crash_handlers_install();
+    crash_handlers_install(hooks->on_stop);
     memory_watch_start();
     pthread_atfork(output_flush, NULL, become_child);
     if (count > 1)
@@ -263,6 +273,8 @@ int ranks_run(const struct command *command, const struct rank_hooks *rank_hooks
     if (announce)
         progress_start();
 
+    if (option_is_given(&options.max_seconds))
+        engine_limit = options.max_seconds;
     engine_run();
 
     progress_stop();
@@ -270,11 +282,14 @@ int ranks_run(const struct command *command, const struct rank_hooks *rank_hooks
     if (options.show_allocations)
         sites_report(SITES_SHOWN);
     sites_report_unused();
+    if (live_count && engine_timer_count() && !failure_count)
+        fail_over_time();
     if (live_count)
         ranks_fail_deadlocked();
     report_other_failures();
+    int status = failure_count ? first_failure : hooks->on_end();
     bool written = output_finish();
     if (announce)
         announce_end(started);
-    return failure_count ? first_failure : written ? 0 : STATUS_FAILURE;
+    return status || written ? status : STATUS_FAILURE;
 }

@@ -32,11 +32,13 @@ struct rank {
     double owed_seconds, owed_flops, burst_seconds;
     double spent_seconds, spent_flops; /* owed since a trace last took them */
     double total_flops;
-    int64_t burst_start;
+    int64_t burst_start; /* 0 between bursts; the real date, if that is needed */
+    int64_t burst_start_count, watched_nanoseconds;
     double *diversion;     /* if set, bursts are added here and not charged */
     struct region *region; /* the outermost OpenMP region that it is in */
     uint64_t region_count;
-    bool in_runtime, is_timed, is_measured;
+    bool in_runtime, is_timed, is_watched;
+    bool is_measured; /* its bursts are charged or watched */
     double untimed_seconds;
     uint64_t clock_readings;
 
@@ -57,8 +59,12 @@ extern THREAD_LOCAL struct rank *running_rank;
 struct rank_hooks {
     void (*on_start)(int rank_count);
     void (*on_exit)(struct rank *rank, int status);
-    /* Nothing is left to happen but some ranks have not exited. Describes what they wait for. */
+    /* Nothing is left to happen but some ranks have not exited. Reports it. */
     void (*on_deadlock)(void);
+    /* The run is cut short, by a signal unless `is_orderly`. Says where the ranks are. */
+    void (*on_stop)(bool is_orderly);
+    /* Every rank has exited with status 0. Returns the status of the run. */
+    int (*on_end)(void);
 };
 
 /* Starts `count` more ranks, whose ids follow on. They first run when the caller blocks. */

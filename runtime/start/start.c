@@ -1,10 +1,16 @@
 /* Takes over the start of the process, so that an ordinary main() runs once for each rank. */
 #include "api/api.h"
-#include "base/text.h"
+
 #include "model/network.h"
+#include "mpi/check/epochs.h"
 #include "mpi/check/finding.h"
+#include "mpi/check/leaks.h"
+#include "mpi/check/loans.h"
 #include "mpi/collective/collectives.h"
+#include "mpi/roll_call.h"
+#include "observe/deadlock.h"
 #include "observe/observe.h"
+#include "rank/fold/sites.h"
 #include "rank/launch.h"
 #include "rank/loader.h"
 #include "rank/program.h"
@@ -12,12 +18,19 @@
 #include "trace/record.h"
 #include "trace/replay.h"
 
-enum { WAITERS_SHOWN = 10 };
-
 EXPORT int __libc_start_main(main_function *main, int argc, char **argv, main_function *init, callback fini,
                              callback rtld_fini, void *stack_end);
 
 static main_function *program_main;
+static bool has_missed_finalize;
+
+static void on_free(const void *block, size_t bytes)
+{
+    if (running_task && running_process()->extras) {
+        loans_note_free(block, bytes);
+        epochs_note_free(block, bytes);
+    }
+}
 
 static void on_start(int count)
 {
@@ -39,76 +52,45 @@ static void on_start(int count)
         job_create(0, count);
     record_start();
     checks_init();
+    sites_on_free = on_free;
     observe_start();
 }
 
 static void on_rank_exit(struct rank *rank, int status)
 {
+    const struct process *process = rank->process;
     observe_exit(rank);
-    static bool has_warned;
-    if (rank->process->state == WORLD_ACTIVE && status == 0 && !has_warned) {
-        has_warned = true;
-        report("warning: rank %d exited without calling MPI_Finalize", rank->id);
+    if (process->state == WORLD_ACTIVE && status == 0 && !has_missed_finalize) {
+        has_missed_finalize = true;
+        report_error("finalize", origin_place(process->origin, rank),
+                     "rank %d exited without calling MPI_Finalize; its last call was this %s", rank->id,
+                     process->origin.call);
     }
 }
 
-static const char *describe_posting(const struct process *process, const struct posting *posting)
+static int on_end(void)
 {
-    struct envelope envelope = posting->entry.envelope;
-    if (process->is_in_collective)
-        return "";
-    const char *tag = envelope.tag == MPI_ANY_TAG ? "any tag" : text_format("tag %d", envelope.tag);
-    if (posting->is_send)
-        return text_format(" for rank %d to receive (%s)", posting->receiver->id, tag);
-    return envelope.source == MPI_ANY_SOURCE ? text_format(" for a message from any rank (%s)", tag)
-                                             : text_format(" for a message from rank %d (%s)", envelope.source, tag);
-}
-
-static const char *describe_wait(const struct process *process)
-{
-    for (int i = 0; i < process->awaited_count; i++) {
-        const struct request *request = process->awaited[i];
-        if (request && request->pending && !list_is_empty(&request->postings))
-            return describe_posting(process, CONTAINER_OF(request->postings.next, struct posting, in_request));
+    if (has_missed_finalize)
+        return STATUS_MPI_ERROR;
+    LIST_EACH (node, &all_contexts) {
+        rolls_check_complete(CONTAINER_OF(node, struct context, in_all));
+        if (check_is_on(CHECK_MESSAGES))
+            leaks_find_messages(CONTAINER_OF(node, struct context, in_all));
     }
-    return "";
-}
-
-static const char *describe_place(const struct place *place)
-{
-    return place ? text_format("%s:%ld: ", place->file, place->line) : "";
-}
-
-static void on_deadlock(void)
-{
-    int waiting = 0, exited = 0, first_exited = 0;
-    for (int id = 0; id < rank_count(); id++) {
-        const struct rank *rank = rank_by_id(id);
-        if (rank->has_exited && !exited++)
-            first_exited = id;
-        if (!rank->has_exited && waiting++ < WAITERS_SHOWN)
-            report("  %srank %d waits in %s%s", describe_place(rank->process->place), id, rank->process->origin.call,
-                   describe_wait(rank->process));
-    }
-    if (waiting > WAITERS_SHOWN)
-        report("  and %d more", waiting - WAITERS_SHOWN);
-    if (exited)
-        report("  rank %d%s exited", first_exited, exited > 1 ? text_format(" and %d more have", exited - 1) : " has");
+    leaks_find_handles();
+    return findings_conclude() ? STATUS_CHECK : 0;
 }
 
 static int simulate(int argc, char **argv, char **environment UNUSED)
 {
-    static const struct rank_hooks hooks = {on_start, on_rank_exit, on_deadlock};
+    static const struct rank_hooks hooks = {on_start, on_rank_exit, deadlock_report, positions_report, on_end};
     static struct command command;
     command = (struct command){.argument_count = argc,
                                .arguments = argv,
                                .main = program_main,
                                .executable = loader_module_at((void *)program_main)};
     replay_prepare();
-    int status = ranks_run(&command, &hooks, loader_read_options());
-    if (findings_conclude() && !status)
-        status = STATUS_CHECK;
-    status = record_finish(status);
+    int status = record_finish(ranks_run(&command, &hooks, loader_read_options()));
     observe_finish();
     return status;
 }

@@ -6,6 +6,7 @@
 
 extern "C" {
 #include "base/heap.h"
+#include "base/intervals.h"
 #include "base/map.h"
 #include "base/options.h"
 }
@@ -89,4 +90,30 @@ TEST(Options, TheCommandLineWinsOverThePlatform)
     EXPECT_EQ(options.timing_precision, 1e-6);
     EXPECT_FALSE(options.crosstraffic);
     EXPECT_FALSE(option_is_given(&options.weight_s));
+}
+
+TEST(Intervals, FindWhatAPlainSearchFinds)
+{
+    std::mt19937 random(5);
+    std::vector<interval> all(300);
+    std::vector<bool> present(all.size());
+    interval *set = nullptr;
+    for (int step = 0; step < 5000; step++) {
+        const size_t chosen = random() % all.size();
+        if (present[chosen]) {
+            intervals_remove(&set, &all[chosen]);
+        } else {
+            all[chosen].start = random() % 5000;
+            all[chosen].end = all[chosen].start + 1 + random() % 60;
+            intervals_add(&set, &all[chosen]);
+        }
+        present[chosen] = !present[chosen];
+        const uintptr_t start = random() % 5000, end = start + 1 + random() % 10;
+        uintptr_t lowest = UINTPTR_MAX;
+        for (size_t i = 0; i < all.size(); i++)
+            if (present[i] && all[i].start < end && all[i].end > start)
+                lowest = std::min(lowest, all[i].start);
+        const interval *found = intervals_find(set, start, end, nullptr, nullptr);
+        ASSERT_EQ(found ? found->start : UINTPTR_MAX, lowest);
+    }
 }

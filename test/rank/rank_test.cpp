@@ -136,7 +136,7 @@ TEST_F(Process, FailuresNameTheRankAndLoseNoOutput)
         {"abort", 1, "rank 1 called MPI_Abort with code 256"},
         {"crash", 134, "rank 1 crashed: Aborted"},
         {"misuse", 4, "rank 1: MPI_Send: there is no rank 99 among 3 (MPI_ERR_RANK)"},
-        {"deadlock", 3, "rank 2 waits in MPI_Recv for a message from rank 1 (tag 4)"},
+        {"deadlock", 3, "ranks 0-2 wait in MPI_Recv, rank 0 for a message from rank 1 (tag 4)"},
         {"overflow", 139, "rank 1 overflowed its stack of 8192 KiB"},
     };
     EXPECT_TRUE(failsWith(run("ASAN_OPTIONS=handle_segv=0 smpirun -np 40000 ./process failure overflow"), 139,

@@ -88,7 +88,7 @@ TEST_F(Replay, BadTracesAreNamed)
         {"0 gatherv 1 1\n1 init\n", 2, "trace:1: the line ends too soon"},
         {"0 send 1 0 9 6\n1 recv 0 0 8 6\n", 2, "trace:2: rank 1: "},
         {"0 recv 1 4 8 6\n1 send 0 5 8 6\n", 3,
-         "trace:1: rank 0 waits in MPI_Recv_c for a message from rank 1 (tag 4)"},
+         "trace:1: note: rank 0 waits in MPI_Recv_c for a message from rank 1 (tag 4)"},
         {"# version: rankfold 1\n0 init\n", 2, "trace: the trace of rank 0 is cut short"},
         {"# version: rankfold 2\n0 init\n", 2, "this Rankfold reads up to 1"},
         {"absent.txt\n", 2, "trace:1: there is no trace file 'absent.txt'"},

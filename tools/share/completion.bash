@@ -1,6 +1,10 @@
 # shellcheck shell=bash
 # Completion for smpirun. The flags and options come from smpirun itself.
 
+_smpirun_flags() {
+    "$1" --help | sed -nE 's/^  (-[^-]([^ ]| [^ ])*).*/\1/p' | grep -oE -- '-[-A-Za-z]+'
+}
+
 _smpirun() {
     local typed=${COMP_LINE:0:COMP_POINT} choices
     typed=${typed##* }
@@ -10,7 +14,13 @@ _smpirun() {
         choices=$("$1" --help-cfg | sed -nE 's/^\| .([a-z]+\/[-_A-Za-z]+).*/\1:/p')
         typed=${typed#--cfg=}
         ;;
-    -*) choices="--cfg= $("$1" --help | sed -nE 's/^  (-[^-]([^ ]| [^ ])*).*/\1/p' | grep -oE -- '-[-A-Za-z]+')" ;;
+    --compute=*)
+        choices='measured counted none'
+        typed=${typed#*=}
+        ;;
+    --*=*) return ;;
+    --*) choices="--cfg= $(_smpirun_flags "$1" | sed 's/^/-/')" ;;
+    -*) choices="--cfg= $(_smpirun_flags "$1")" ;;
     *) return ;;
     esac
     mapfile -t COMPREPLY < <(compgen -W "$choices" -- "$typed")

@@ -93,6 +93,8 @@ static bool take_own_option(struct arguments *arguments, const char *word)
         arguments->show = SHOW_LINK_OPTIONS;
     } else if (text_equal(word, "--smpi-explain")) {
         arguments->explain = true;
+    } else if (text_equal(word, "--smpi-count")) {
+        arguments->count = true;
     } else if (text_is_among(query, "-version -showme:version")) {
         puts("Rankfold " RANKFOLD_VERSION);
         exit(0);

@@ -30,7 +30,7 @@ struct arguments {
     enum goal goal;
     const char *output;
     enum show show;
-    bool explain;
+    bool explain, count;
 };
 
 void arguments_parse(struct arguments *arguments, int count, char **words);

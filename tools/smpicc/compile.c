@@ -1,9 +1,11 @@
 /*
  * Compiles a source by the best route that takes it: the libclang rewrite, the assembly filter, or none, which leaves
- * an object that is right when swapped. Diagnostics always come from the original text.
+ * an object that is right when swapped. Diagnostics always come from the original text. With --smpi-count each route
+ * goes by way of assembly, which is counted.
  */
 #include "base/report.h"
 #include "base/text.h"
+#include "smpicc/count.h"
 #include "smpicc/filter.h"
 #include "smpicc/language.h"
 #include "smpicc/object.h"
@@ -26,7 +28,8 @@ struct job {
     bool is_for_library, has_pragma;
     bool has_spoken; /* the original text is being compiled, or was, with its diagnostics shown */
     bool has_object;
-    pid_t original; /* 0 unless it is running */
+    bool needs_counting; /* and has no counted object yet */
+    pid_t original;      /* 0 unless it is running */
     int status;
 };
 
@@ -43,6 +46,8 @@ static struct command compiler_with(const struct job *job, int roles)
     arguments_pass(job->arguments, roles, &command);
     if (!job->is_for_library)
         COMMAND_ADD(&command, "-fPIC", "-fno-semantic-interposition");
+    if (job->arguments->count) /* code that the linker generates would not be counted */
+        COMMAND_ADD(&command, "-fno-lto");
     if (job->has_pragma)
         COMMAND_ADD(&command, "-Wno-unknown-pragmas");
     if (roles & ROLE_PREPROCESSOR)
@@ -105,18 +110,62 @@ static bool run_unheard(struct job *job, struct command *command)
     return true;
 }
 
-/* Makes the object from preprocessed C or from assembly. */
+/* Returns the counted copy. */
+static const char *counted(const struct job *job, const char *assembly)
+{
+    const char *copy = temporary_path("counted.s"), *refusal = count_assembly(assembly, copy);
+    if (!refusal)
+        return copy;
+    if (job->original)
+        command_wait(job->original);
+    object_remove(job->source->object);
+    fatal(STATUS_FAILURE, "%s: --smpi-count cannot count it: %s", job->source->text, refusal);
+}
+
+/* Where a step should write assembly that is to be counted. */
+static const char *assembly_path(const struct job *job)
+{
+    bool names_files =
+        arguments_find(job->arguments, options_naming_files) || arguments_find(job->arguments, "--coverage -coverage");
+    return names_files ? job->source->object : temporary_path("uncounted.s");
+}
+
+static void assemble(struct job *job, const char *assembly)
+{
+    struct command command = compiler_with(job, ROLE_COMMON);
+    COMMAND_ADD(&command, "-w", "-c", "-o", job->source->object, assembly);
+    job->status = command_run(&command);
+    job->has_object = true;
+    job->needs_counting = false;
+    if (job->status != 0)
+        object_remove(job->source->object);
+}
+
+static void count_original(struct job *job)
+{
+    const char *assembly = assembly_path(job);
+    struct command command = step_on_source(job, "-S", assembly);
+    job->status = command_run(&command);
+    if (job->status == 0)
+        assemble(job, counted(job, assembly));
+}
+
+/* Makes the object from preprocessed C, or from assembly that needs no more counting. */
 static bool compile_derived(struct job *job, const char *kind, const char *path)
 {
     bool in_place = arguments_find(job->arguments, options_naming_files);
     if (in_place && !all_is_well(job))
         return false;
-    const char *object = in_place ? job->source->object : temporary_path("derived.o");
+    bool counts = job->needs_counting && !text_equal(kind, "assembler");
+    const char *output = in_place ? job->source->object : temporary_path(counts ? "derived.s" : "derived.o");
     struct command command = compiler_with(job, ROLE_COMMON);
-    COMMAND_ADD(&command, "-c", "-o", object, "-x", kind, path, job->has_spoken ? "-w" : NULL);
+    COMMAND_ADD(&command, counts ? "-S" : "-c", "-o", output, "-x", kind, path, job->has_spoken ? "-w" : NULL);
     bool is_made = run_unheard(job, &command) && all_is_well(job);
-    if (is_made && !in_place)
-        object_replace(job->source->object, object);
+    if (is_made && counts)
+        assemble(job, counted(job, output));
+    else if (is_made && !in_place)
+        object_replace(job->source->object, output);
+    job->needs_counting &= !is_made;
     job->has_object = is_made || (job->has_object && !in_place);
     return is_made;
 }
@@ -140,7 +189,7 @@ static int run_rewriter(const struct job *job, const char *input, const char *ou
         COMMAND_ADD(&command, "-fPIC");
     static const char *const language_options[] = {"-std= -ansi",     "-fcommon -fno-common", "-fopenmp -fopenacc",
                                                    "-fms-extensions", "-funsigned-char",      "-fshort-enums",
-                                                   "-fshort-wchar"};
+                                                   "-fshort-wchar",   "-fpack-struct",        "-mlong-double-"};
     for (size_t i = 0; i < COUNT_OF(language_options); i++)
         COMMAND_ADD(&command, arguments_find(job->arguments, language_options[i]));
     return command_run(&command);
@@ -154,6 +203,17 @@ static bool asks_about_original(const struct arguments *arguments)
             !text_starts_with_any(argument->text, "-Wl, -Wa, -Wp, -Wno-"))
             return true;
     return arguments_find(arguments, options_describing_original) || arguments_find(arguments, options_naming_files);
+}
+
+static void show_warnings(const struct job *job, const char *path)
+{
+    size_t length;
+    char *text = text_read_file(path, PTRDIFF_MAX, &length);
+    VECTOR_EACH (argument, &job->arguments->all)
+        length = text_equal(argument->text, "-w") ? 0 : length;
+    if (text)
+        fwrite(text, 1, length, stderr);
+    free(text);
 }
 
 /* The two routes return null if they took the file, or else why not. */
@@ -171,6 +231,7 @@ static const char *try_rewriting(struct job *job)
     size_t length;
     switch (run_rewriter(job, input, rewritten, reason)) {
     case REWRITE_DONE:
+        show_warnings(job, reason);
         return compile_derived(job, "cpp-output", rewritten) ? NULL : "the compiler refused the rewritten text";
     case REWRITE_NOT_NEEDED:
         return NULL;
@@ -201,15 +262,13 @@ static const char *try_filtering(struct job *job)
     struct command command = step_on_source(job, "-S", assembly);
     job->status = command_run(&command);
     job->has_spoken = true;
+    if (job->status == 0 && job->needs_counting)
+        assembly = counted(job, assembly);
     const char *refusal = job->status == 0 ? filter_assembly(assembly, filtered) : "it has errors";
     if (!refusal && compile_derived(job, "assembler", filtered))
         return NULL;
-    if (job->status == 0 && !job->has_object) {
-        command = compiler_with(job, ROLE_COMMON);
-        COMMAND_ADD(&command, "-w", "-c", "-o", job->source->object, assembly);
-        job->status = command_run(&command);
-        job->has_object = true;
-    }
+    if (job->status == 0 && (!job->has_object || job->needs_counting))
+        assemble(job, assembly);
     return refusal ? refusal : "the assembler refused the filtered text";
 }
 
@@ -225,7 +284,7 @@ static const char *instrumenting_option(const struct arguments *arguments)
 static enum mark take_best_route(struct job *job, const char **route)
 {
     const char *link_time = arguments_find(job->arguments, "-flto -fno-lto");
-    if (link_time && text_starts_with(link_time, "-flto"))
+    if (link_time && text_starts_with(link_time, "-flto") && !job->arguments->count)
         *route = "left as it is: -flto hides its code from the link audit";
     else if (instrumenting_option(job->arguments))
         *route = text_format("left as it is: %s works on variables at their own addresses",
@@ -260,7 +319,10 @@ int compile_source(const struct arguments *arguments, struct argument *source)
     struct job job = {
         .arguments = arguments, .source = source, .is_for_library = model && text_is_among(model, "-fPIC -fpic")};
     job.has_pragma = mentions(source, "pragma smpi");
+    job.needs_counting = arguments->count && !source_is_assembly(source);
     enum mark mark = take_best_route(&job, &route);
+    if (all_is_well(&job) && job.needs_counting)
+        count_original(&job);
     if (all_is_well(&job) && !job.has_object)
         start_original(&job);
     if (!all_is_well(&job)) {

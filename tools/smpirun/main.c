@@ -1,8 +1,10 @@
-/* smpirun: turns its flags into options in the environment, then becomes the program. */
+/* smpirun: turns its flags into options in the environment, then becomes the program, or its supervisor. */
 #include "base/options.h"
+#include "base/results.h"
 #include "base/text.h"
 #include "common/installation.h"
 #include "smpirun/job.h"
+#include "smpirun/supervisor.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -86,7 +88,7 @@ static const struct flag {
     {"-help -h", SHOW_HELP, .help = "print this text"},
 };
 
-static VECTOR(char *) command;
+static word_list command, common_variables;
 
 static void print_usage(FILE *stream)
 {
@@ -194,7 +196,7 @@ static void apply_value(const struct flag *flag, const char *name, const char *v
         part->start = value;
         break;
     case SET_VARIABLE:
-        putenv(take_variable(name, value, next, false));
+        VECTOR_PUSH(&common_variables, take_variable(name, value, next, false));
         break;
     case SET_OWN_VARIABLE:
     case EXPORT_VARIABLE:
@@ -266,8 +268,11 @@ static void take_flag(char ***next, struct part *part)
 /* Ends the part's words where its colon was. Returns whether there was one. */
 static bool take_part(char ***next, struct part *part)
 {
-    while (**next && ***next == '-' && !text_equal(**next, "--"))
+    while (**next && ***next == '-' && !text_equal(**next, "--")) {
+        char **flag = *next;
         take_flag(next, part);
+        supervisor_note_flag(flag, *next);
+    }
     bool is_literal = **next && text_equal(**next, "--");
     part->words = *next += is_literal;
     while (**next && (is_literal || !text_equal(**next, ":")))
@@ -281,8 +286,10 @@ static bool take_part(char ***next, struct part *part)
     return has_more;
 }
 
-int main(int argc UNUSED, char **argv)
+int main(int argc, char **argv)
 {
+    results_borrow();
+    supervisor_note_command(argc, argv);
     options_reset();
     options_export("smpi/np", "0"); /* any setting tells the runtime that smpirun started it */
     job parts = {0};
@@ -290,6 +297,10 @@ int main(int argc UNUSED, char **argv)
     do
         VECTOR_PUSH(&parts, (struct part){0});
     while (take_part(&next, &parts.items[parts.count - 1]));
+    if (supervisor_is_needed() && !results_are_wanted())
+        supervisor_start();
+    VECTOR_EACH (variable, &common_variables) /* only now, since one such as LD_PRELOAD is not for the supervisor */
+        putenv(*variable);
     const char *path = job_export(&parts);
 
     bool is_wrapped = command.count > 0;

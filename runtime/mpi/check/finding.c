@@ -2,6 +2,7 @@
 
 #include "base/map.h"
 #include "base/text.h"
+#include "mpi/check/notes.h"
 #include "rank/output.h"
 
 enum { FINDINGS_SHOWN = 50 };
@@ -31,6 +32,7 @@ static void skip(const char *name)
 void checks_init(void)
 {
     checks_on = options.check ? (1U << CHECK_COUNT) - 1 : 0;
+    notes_init();
     VECTOR_EACH (list, &options.skipped_checks)
         for (char *rest = *list, *name; (name = text_next_field(&rest, ","));)
             skip(name);

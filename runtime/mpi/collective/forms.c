@@ -16,9 +16,7 @@ int collective_run(struct comm *comm, collective_function *function, const struc
 {
     struct request round;
     struct schedule plan = schedule_begin(comm, &round);
-    running_process()->is_in_collective = true;
     function(&plan, operands);
-    running_process()->is_in_collective = false;
     return round.outcome.error;
 }
 

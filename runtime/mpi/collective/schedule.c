@@ -2,6 +2,7 @@
 
 #include "mpi/counters.h"
 #include "mpi/meeting.h"
+#include "mpi/roll_call.h"
 
 int64_t blocks_bytes(const struct blocks *blocks, int first, int count, int size)
 {
@@ -15,6 +16,7 @@ int64_t blocks_bytes(const struct blocks *blocks, int first, int count, int size
 
 struct schedule schedule_begin(struct comm *comm, struct request *round)
 {
+    roll_attend_once(comm);
     uint32_t sequence = comm->collective_count++;
     request_init(round);
     counter_add_to_comm(comm, COUNTER_COLLECTIVES, 1);
@@ -84,7 +86,8 @@ void schedule_send_data(struct schedule *plan, struct buffer data, int64_t timed
                                              {plan->own_member, plan->tag + is_instant},
                                              is_instant ? SEND_INSTANT : SEND_STANDARD,
                                              timed_bytes,
-                                             data});
+                                             data,
+                                             false});
     if (style == POST_BLOCKING)
         schedule_wait(plan);
 }

@@ -1,5 +1,6 @@
 #include "rank/fold/sites.h"
 
+#include "base/intervals.h"
 #include "base/map.h"
 #include "base/text.h"
 #include "rank/fold/folding.h"
@@ -7,6 +8,7 @@
 #include "rank/rank.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <pthread.h>
 #include <search.h>
 #include <string.h>
@@ -16,13 +18,16 @@ enum { NOTABLE_TOTAL = 1 << 28, NOTABLE_BLOCK = 1 << 20 };
 
 struct counted {
     struct site *site;
-    size_t bytes;
+    size_t bytes, usable_bytes;
+    struct interval interval; /* all zeroes unless it is tracked */
 };
 
 size_t sites_smallest_watched = SIZE_MAX, sites_counted_blocks;
+void (*sites_on_free)(const void *block, size_t bytes);
 
 static struct site *all;
 static struct map by_key, counted;
+static struct interval *tracked;
 static void *by_name;
 static bool *is_matched; /* for each --share */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -39,7 +44,7 @@ void sites_init(int rank_count)
     sites_smallest_watched = LESSER(NOTABLE_TOTAL / rank_count, NOTABLE_BLOCK);
     if (options.fold_threshold)
         sites_smallest_watched = LESSER(sites_smallest_watched, (size_t)options.fold_threshold);
-    if (options.shared_sites.count || options.show_allocations)
+    if (options.shared_sites.count || options.show_allocations || options.check)
         sites_smallest_watched = 0;
 }
 
@@ -110,12 +115,40 @@ static uint64_t key_of(const void *block)
     return folding_owns(block) ? hash_mix((uintptr_t)block) + running_rank->id : (uintptr_t)block;
 }
 
+/* The next two need the lock. */
+static void forget(uint64_t key)
+{
+    struct counted *found = map_get(&counted, key);
+    if (!found)
+        return;
+    if (found->interval.start)
+        intervals_remove(&tracked, &found->interval);
+    found->site->blocks--;
+    found->site->bytes -= found->bytes;
+    map_remove(&counted, key);
+    sites_counted_blocks = counted.count;
+    free(found);
+}
+
+static void track(struct counted *entry, const void *block)
+{
+    entry->usable_bytes = malloc_usable_size((void *)block);
+    entry->interval = (struct interval){.start = (uintptr_t)block, .end = (uintptr_t)block + GREATER(entry->bytes, 1)};
+    for (struct interval *stale;
+         (stale = intervals_find(tracked, entry->interval.start, entry->interval.end, NULL, NULL));)
+        forget(stale->start);
+    intervals_add(&tracked, &entry->interval);
+}
+
 void site_count(struct site *site, const void *block, size_t bytes)
 {
     uint64_t key = key_of(block);
-    site_discount(block); /* a system library may have freed it */
+    struct counted *entry = memory_duplicate(&(struct counted){.site = site, .bytes = bytes}, sizeof *entry);
     pthread_mutex_lock(&lock);
-    map_put(&counted, key, memory_duplicate(&(struct counted){site, bytes}, sizeof(struct counted)));
+    forget(key); /* a system library may have freed it */
+    if (options.check && key == (uintptr_t)block)
+        track(entry, block);
+    map_put(&counted, key, entry);
     sites_counted_blocks = counted.count;
     site->blocks++;
     site->bytes += bytes;
@@ -130,15 +163,31 @@ void site_discount(const void *block)
 {
     uint64_t key = key_of(block);
     pthread_mutex_lock(&lock);
-    struct counted *found = map_get(&counted, key);
+    const struct counted *found = map_get(&counted, key);
+    bool is_tracked = found && found->interval.start;
+    size_t bytes = found ? found->bytes : 0;
+    forget(key);
+    pthread_mutex_unlock(&lock);
+    if (is_tracked && sites_on_free)
+        sites_on_free(block, bytes);
+}
+
+struct tracked_block sites_block_at(uintptr_t address)
+{
+    struct tracked_block block = {0};
+    pthread_mutex_lock(&lock);
+    struct interval *found = intervals_find(tracked, address, address + 1, NULL, NULL);
     if (found) {
-        found->site->blocks--;
-        found->site->bytes -= found->bytes;
-        map_remove(&counted, key);
-        sites_counted_blocks = counted.count;
-        free(found);
+        const struct counted *entry = CONTAINER_OF(found, struct counted, interval);
+        block = (struct tracked_block){{found->start, found->start + entry->bytes}, entry->site, entry->usable_bytes};
     }
     pthread_mutex_unlock(&lock);
+    return block;
+}
+
+bool sites_block_is_unchanged(struct tracked_block block)
+{
+    return malloc_usable_size((void *)block.range.start) == block.usable_bytes;
 }
 
 /* Those that take real memory come first. */

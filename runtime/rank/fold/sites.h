@@ -1,7 +1,7 @@
 /* Allocation sites: which are folded, and how much memory each holds. */
 #pragma once
 
-#include "base/base.h"
+#include "rank/module.h"
 
 struct site {
     struct site *next;
@@ -23,6 +23,22 @@ struct site *site_at(const char *file, int line);
 void site_count(struct site *site, const void *block, size_t bytes);
 /* Does nothing if the block was not counted. */
 void site_discount(const void *block);
+
+/*
+ * Under --check, all of the ranks' blocks that are not folded are tracked. This is called before one is freed or moved,
+ * and when a local variable that has been in a window goes out of scope.
+ */
+extern void (*sites_on_free)(const void *block, size_t bytes);
+
+struct tracked_block {
+    struct range range;
+    const struct site *site; /* null if there is no such block */
+    size_t usable_bytes;
+};
+
+struct tracked_block sites_block_at(uintptr_t address);
+/* A system library may resize a block unseen, as getline() does. Ask before blaming the program. */
+bool sites_block_is_unchanged(struct tracked_block block);
 
 /* Lists those that held the most memory, each with the flag that folds it. It allocates nothing. */
 void sites_report(int most);

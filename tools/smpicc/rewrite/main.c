@@ -2,8 +2,8 @@
  * rewrite INPUT.i OUTPUT.i [options]
  *
  * Makes each use of a global or static variable in a function go to the running rank's copy, and tags the
- * allocations. Line numbers stay as they are. It is a program of its own so that smpicc starts without libclang, and
- * survives its crash.
+ * allocations and MPI's buffers. Line numbers stay as they are. It is a program of its own so that smpicc starts
+ * without libclang, and survives its crash.
  */
 #include "base/text.h"
 #include "rank/module_note.h"
@@ -140,8 +140,8 @@ static void write_opening(const struct source *source, const char *input_path, F
             "extern const unsigned char __rankfold_zones[], __rankfold_pages[][%d];\n"
             "extern const unsigned char __rankfold_slot __attribute__((__visibility__(\"hidden\")));\n"
             "__asm__(\"%s\");\n"
-            "%s\n%s\n",
-            marker, SLOT_COUNT, PAGES_IN_ZONE, SLOT_DEFINITION, site_declarations, marker);
+            "%s\n%s\n%s\n",
+            marker, SLOT_COUNT, PAGES_IN_ZONE, SLOT_DEFINITION, site_declarations, buffer_declarations, marker);
 }
 
 static void write_rewritten(const struct source *source, const char *input_path, const char *path)
@@ -179,5 +179,8 @@ int main(int argc, char **argv)
     bool is_needed = source.edits.count > 0;
     if (is_needed)
         write_rewritten(&source, argv[1], argv[2]);
+    VECTOR_EACH (warning, &source.warnings)
+        fputs(*warning, stdout);
+    fflush(stdout);
     process_stop(is_needed ? REWRITE_DONE : REWRITE_NOT_NEEDED); /* tearing LLVM down would only cost time */
 }

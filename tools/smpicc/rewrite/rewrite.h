@@ -16,6 +16,7 @@ enum note {
     NOTE_FROZEN = 1 << 4,      /* must stay a constant, or is not evaluated */
     NOTE_DECLARATION = 1 << 5, /* between the start of a declaration and its name */
     NOTE_TAGGED = 1 << 6,      /* on the name of an allocator or of a folded array, whose edits are made */
+    NOTE_WRAPPED = 1 << 7,     /* at a call to MPI or a window's variable, likewise */
 };
 
 /* `length` bytes at `at` become `text`. */
@@ -42,6 +43,8 @@ struct source {
     struct map variables;
     VECTOR(struct edit) edits;
     VECTOR(struct pragma) pragmas;
+    VECTOR(CXCursor) branches;
+    VECTOR(char *) warnings; /* whole lines */
 };
 
 /* Fills in the notes. */
@@ -56,6 +59,10 @@ void find_pragmas(struct source *source);
 void visit_for_sites(struct source *source, CXCursor cursor);
 void reject_unused_pragmas(const struct source *source);
 extern const char site_declarations[];
+
+/* The step of buffers.c during that walk. */
+void visit_for_buffers(struct source *source, CXCursor cursor);
+extern const char buffer_declarations[];
 
 void add_edit(struct source *source, size_t at, size_t length, const char *text);
 size_t name_offset(CXCursor cursor);

@@ -168,6 +168,7 @@ static enum CXChildVisitResult visit(CXCursor cursor, CXCursor parent UNUSED, CX
 {
     struct source *source = data;
     visit_for_sites(source, cursor);
+    visit_for_buffers(source, cursor);
     if (cursor.kind == CXCursor_FunctionDecl && clang_isCursorDefinition(cursor))
         note_extent(source, cursor, NOTE_IN_FUNCTION);
     else if (cursor.kind == CXCursor_VarDecl)
