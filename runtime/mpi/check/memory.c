@@ -117,6 +117,15 @@ static void check_type(const struct c_pointer *pointer, int64_t offset, struct b
     }
 }
 
+static bool is_mapped(struct range range)
+{
+    uintptr_t page = range.start - range.start % memory_page_size();
+    int saved_errno = errno;
+    bool is_so = msync((void *)page, range.end - page, MS_ASYNC) == 0 || errno != ENOMEM;
+    errno = saved_errno;
+    return is_so;
+}
+
 /* The variable or the block that a buffer must stay in. */
 struct home {
     struct range range;
@@ -131,7 +140,7 @@ static bool find_home(struct note note, uintptr_t given, uintptr_t first_byte, s
         return true;
     }
     struct tracked_block block = sites_block_at(first_byte);
-    if (!block.site && first_byte < given && first_byte < memory_page_size() << 8) /* no memory is there */
+    if (!block.site && first_byte < given && !is_mapped((struct range){first_byte, first_byte + 1}))
         block = sites_block_at(given);
     if (!block.site && given < first_byte) { /* the part of one rank in a collective may be the first not to fit */
         block = sites_block_at(given);
@@ -165,15 +174,6 @@ static struct range reach_of(struct buffer part, int64_t count)
     uintptr_t address = (uintptr_t)part.address;
     return (struct range){address + part.type->true_lb + LESSER(last, 0),
                           address + part.type->true_ub + GREATER(last, 0)};
-}
-
-static bool is_mapped(struct range range)
-{
-    uintptr_t page = range.start - range.start % memory_page_size();
-    int saved_errno = errno;
-    bool is_so = msync((void *)page, range.end - page, MS_ASYNC) == 0 || errno != ENOMEM;
-    errno = saved_errno;
-    return is_so;
 }
 
 /* Whatever lies outside may be in another variable, unless a single block of elements runs over the end. */
