@@ -97,8 +97,7 @@ static void transit_attach(struct transit *transit, struct request *sender, stru
 static COLD void check_match(const struct request *receiver, struct buffer to, struct origin receive,
                              const struct rank *sender, struct buffer from, struct origin send)
 {
-    if (!receiver->comm)
-        return;
+
     loans_inspect_written(receiver->loans);
     if (!typemaps_agree(to.type, from.type, LESSER(buffer_bytes(to), buffer_bytes(from))) &&
         finding(CHECK_SIGNATURES, receiver->owner, receive, "type mismatch: it receives %s, but rank %d sent %s",
@@ -171,7 +170,7 @@ void message_send(struct request *request, const struct send *send)
     if (match) {
         struct posting *receive = CONTAINER_OF(match, struct posting, entry);
         struct request *receiver = receive->request;
-        if (UNLIKELY(checks_on))
+        if (UNLIKELY(checks_on) && receiver->comm)
             check_match(receiver, receive->data, receive->origin, request->owner, send->data,
                         request->owner->process->origin);
         deliver(receiver, receive->data, send->envelope, send->data);
@@ -210,7 +209,7 @@ void message_send(struct request *request, const struct send *send)
 void message_accept(struct request *request, struct posting *send, struct buffer data)
 {
     request->pending++;
-    if (UNLIKELY(checks_on))
+    if (UNLIKELY(checks_on) && request->comm)
         check_match(request, data, request->owner->process->origin, send->sender, send->data, send->origin);
     deliver(request, data, send->entry.envelope, send->data);
     struct transit *transit =

@@ -12,27 +12,39 @@
  * A change is found by comparing digests. Reading a whole buffer twice would take longer than sending it, so past the
  * first few loans at a call site, only its two ends are read. Of a receive's buffer, only they ever are.
  */
-enum { SMALL_BYTES = 256, END_BYTES = 2048, MOST_RUNS_AT_START = 64, WHOLE_LOANS_PER_SITE = 64 };
+enum { SMALL_BYTES = 256, END_BYTES = 128, MOST_RUNS_AT_START = 64, WHOLE_LOANS_PER_SITE = 64 };
 
 typedef uint64_t lanes __attribute__((vector_size(16)));
 
+struct sums {
+    lanes plain[2], weighted[2];
+};
+
 struct digesting {
     const struct rank *rank;
-    lanes sums[2], weighted[2];
+    struct sums sums;
     int runs_left; /* negative for all */
 };
 
 static void digest_bytes(struct digesting *state, const char *start, size_t bytes)
 {
-    for (const char *end = start + bytes; start < end; start += sizeof(lanes[2])) {
-        lanes words[2] = {0};
-        if (end - start >= (ptrdiff_t)sizeof words)
-            memcpy(words, start, sizeof words);
-        else
-            memcpy(words, start, end - start);
-        for (int i = 0; i < 2; i++)
-            state->weighted[i] += state->sums[i] += words[i];
+    struct sums sums = state->sums; /* a copy, which the data cannot alias */
+    lanes words[2];
+    for (; bytes >= sizeof words; start += sizeof words, bytes -= sizeof words) {
+        memcpy(&words[0], start, sizeof *words);
+        memcpy(&words[1], start + sizeof *words, sizeof *words);
+        sums.weighted[0] += sums.plain[0] += words[0];
+        sums.weighted[1] += sums.plain[1] += words[1];
     }
+    for (uint64_t word; bytes; start += LESSER(bytes, sizeof word), bytes -= LESSER(bytes, sizeof word)) {
+        word = 0;
+        if (bytes >= sizeof word)
+            memcpy(&word, start, sizeof word);
+        else
+            memcpy(&word, start, bytes);
+        sums.weighted[0] += sums.plain[0] += word;
+    }
+    state->sums = sums;
 }
 
 static bool digest_run(const char *start, int64_t bytes, void *context)
@@ -54,7 +66,7 @@ static uint64_t digest_of(const struct use *loan)
     buffer_each_run(loan->data, digest_run, &state);
     uint64_t digest = 0;
     for (int i = 0; i < 4; i++)
-        digest = hash_mix(hash_mix(digest + state.sums[i / 2][i % 2]) + state.weighted[i / 2][i % 2]);
+        digest = hash_mix(hash_mix(digest + state.sums.plain[i / 2][i % 2]) + state.sums.weighted[i / 2][i % 2]);
     VALGRIND_MAKE_MEM_DEFINED(&digest, sizeof digest);
     return digest;
 }
