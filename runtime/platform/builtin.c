@@ -1,7 +1,9 @@
 #include "platform/builtin.h"
 
 #include "base/text.h"
-#include "platform/cluster.h"
+#include "platform/recipe.h"
+
+#include <unistd.h>
 
 static struct cluster *nodes;
 static struct names given_names;
@@ -20,23 +22,33 @@ static void set_options(void)
         options.eager_threshold = LESSER(16385, options.detached_threshold);
 }
 
-void builtin_load(void)
+bool builtin_is_recipe(const char *text)
 {
-    struct place place = {"the built-in platform", 0};
+    return recipe_kind(text) && access(text, F_OK) != 0;
+}
+
+int builtin_load(const char *text)
+{
+    struct place place = {text ? text : "the built-in platform", 0};
+    struct recipe recipe = {
+        .nodes = text ? 0 : MOST_RANKS, .cores = text ? 1 : 64, .speed = 20e9, .bandwidth = 25e9, .latency = 0.6e-6};
+    if (text)
+        recipe_read(&recipe, place);
     nodes = NEW(struct cluster);
     *nodes = (struct cluster){
         .prefix = "node",
         .suffix = "",
-        .model = {.speed = 20e9, .cores = BUILTIN_CORES},
-        .link = {.bandwidth = 25e9, .latency = 0.6e-6},
+        .model = {.speed = recipe.speed, .cores = (int)recipe.cores},
+        .link = {.bandwidth = recipe.bandwidth, .latency = recipe.latency},
         .policy = POLICY_SPLITDUPLEX,
         .loopback = {.bandwidth = options.loopback_bandwidth,
                      .latency = option_is_given(&options.loopback_latency) ? options.loopback_latency : 0.25e-6,
                      .is_fat_pipe = true},
     };
-    cluster_set_radicals(nodes, "0-16777215", place);
+    recipe_shape(&recipe, nodes, place);
     platform_add_cluster(zone_create(platform_begin(place.file), "cluster", place), nodes, place);
     set_options();
+    return (int)recipe.cores;
 }
 
 struct host *builtin_host_named(const char *name)

@@ -1,11 +1,10 @@
-/* The platform used when none is given: a flat cluster that has as many nodes as the job needs. */
+/* The platforms that need no file: the default one, and those of a recipe. */
 #pragma once
 
 #include "platform/platform.h"
 
-enum { BUILTIN_CORES = 64 };
-
-/* Replaces the platform, and sets the options that go with it unless the user has. */
-void builtin_load(void);
-/* A hostfile may call the nodes what it likes: each new name takes the next node. */
+bool builtin_is_recipe(const char *text);
+/* With a null recipe, a modern cluster as large as the job. Returns the cores of a host, each of which is a slot. */
+int builtin_load(const char *text);
+/* A hostfile may give the default one's nodes any names. */
 struct host *builtin_host_named(const char *name);

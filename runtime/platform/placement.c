@@ -123,23 +123,25 @@ static void read_hostfile(const char *path)
         fatal_at((struct place){path, 0}, "the hostfile names no host");
 }
 
+static int default_slots = 1;
+
 /* Where no list gives them. */
 static int64_t slots_per_host(void)
 {
-    return options.ranks_per_host ? options.ranks_per_host : options.platform_path ? 1 : BUILTIN_CORES;
+    return options.ranks_per_host ? options.ranks_per_host : default_slots;
 }
 
 int placement_load(void)
 {
     if (options.ranks_per_host > MOST_RANKS)
         fatal_at(option_place(&options.ranks_per_host), "a host may have at most %d slots", MOST_RANKS);
-    int64_t slots = GREATER(options.ranks_per_host, 1);
-    if (options.platform_path) {
+
+    if (options.platform_path && !builtin_is_recipe(options.platform_path))
         platform_load(options.platform_path);
-        slots *= platform_host_count();
-    } else {
-        builtin_load();
-    }
+    else
+        default_slots = builtin_load(options.platform_path);
+    int64_t slots =
+        options.platform_path ? slots_per_host() * platform_host_count() : GREATER(options.ranks_per_host, 1);
     if (options.hosts)
         read_hosts(&whole_run, options.hosts);
     else if (options.hostfile_path)
@@ -149,7 +151,7 @@ int placement_load(void)
     if (ranks > MOST_RANKS)
         fatal(STATUS_BAD_INPUT, "%lld ranks are too many: the limit is %d", (long long)ranks, MOST_RANKS);
     if (!options.platform_path && !whole_run.total)
-        slots = (ranks / BUILTIN_CORES + 1) * BUILTIN_CORES; /* it grows, so there is always room to spawn */
+        slots = (ranks / default_slots + 1) * default_slots; /* it grows, so there is always room to spawn */
     universe_size = (int)LESSER(GREATER(slots, ranks), MOST_RANKS);
     return (int)ranks;
 }
