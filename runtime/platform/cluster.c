@@ -78,24 +78,24 @@ static int holds_number(const void *key, const void *item)
     return number < radical->first ? -1 : number > radical->last;
 }
 
-static char *name_of_number(const struct cluster *cluster, int64_t number)
+int64_t cluster_host_number(const struct cluster *cluster, int64_t index)
 {
-    return text_format("%s%" PRId64 "%s", cluster->prefix, number, cluster->suffix);
+    const struct radical *radical =
+        bsearch(&index, cluster->radicals.items, cluster->radicals.count, sizeof *radical, holds_index);
+    return radical->first + (index - radical->index);
 }
 
 char *cluster_host_name(const struct cluster *cluster, int64_t index)
 {
-    const struct radical *radical =
-        bsearch(&index, cluster->radicals.items, cluster->radicals.count, sizeof *radical, holds_index);
-    return name_of_number(cluster, radical->first + (index - radical->index));
+    return text_format("%s%" PRId64 "%s", cluster->prefix, cluster_host_number(cluster, index), cluster->suffix);
 }
 
 int64_t cluster_index_of(const struct cluster *cluster, const char *name, bool any_case)
 {
     int (*compare)(const char *, const char *, size_t) = any_case ? strncasecmp : strncmp;
     size_t length = strlen(name), head = strlen(cluster->prefix), tail = strlen(cluster->suffix);
-    if (length <= head + tail || length - head - tail > 18 || compare(name, cluster->prefix, head) != 0 ||
-        compare(name + length - tail, cluster->suffix, tail) != 0)
+    if (length <= head + tail || length - head - tail > MOST_RADICAL_DIGITS ||
+        compare(name, cluster->prefix, head) != 0 || compare(name + length - tail, cluster->suffix, tail) != 0)
         return -1;
     int64_t number = 0;
     for (size_t i = head; i < length - tail; i++) {
@@ -109,53 +109,51 @@ int64_t cluster_index_of(const struct cluster *cluster, const char *name, bool a
     return index < cluster->host_count ? index : -1;
 }
 
-const char *cluster_common_name(const struct cluster *a, const struct cluster *b)
+static struct link *link_of(struct cluster *cluster, int family, int64_t number, enum link_role role, int64_t width)
 {
-    if (!text_equal(a->prefix, b->prefix) || !text_equal(a->suffix, b->suffix))
-        return NULL;
-    for (size_t i = 0, j = 0; i < a->radicals.count && j < b->radicals.count;) {
-        struct radical x = a->sorted_radicals[i], y = b->sorted_radicals[j];
-        if (x.last < y.first)
-            i++;
-        else if (y.last < x.first)
-            j++;
-        else
-            return name_of_number(a, GREATER(x.first, y.first));
-    }
-    return NULL;
-}
-
-enum role { ROLE_UP = DIRECTION_UP, ROLE_DOWN = DIRECTION_DOWN, ROLE_LIMITER };
-
-static void add_link(struct cluster *cluster, uint64_t key, const struct link *model, int64_t width,
-                     struct route *route)
-{
-    struct link *link = map_get(&cluster->links, key);
+    uint64_t key = (uint64_t)number << 7 | (uint64_t)family << 2 | role;
+    struct cluster_link *link = map_get(&cluster->links, key);
     if (!link) {
+        const struct link *model = role == ROLE_LIMITER    ? &cluster->limiter
+                                   : role == ROLE_LOOPBACK ? &cluster->loopback
+                                                           : &cluster->link;
         link = pool_allocate(sizeof *link);
-        *link = *model;
-        link->bandwidth *= (double)width;
+        *link = (struct cluster_link){*model, cluster, {role, (uint64_t)family, (uint64_t)number}};
+        link->link.bandwidth *= (double)width;
         map_put(&cluster->links, key, link);
     }
-    route_add(route, link);
+    return &link->link;
 }
 
-static uint64_t link_key(int family, int64_t number, enum role role)
+static enum link_role role_of(const struct cluster *cluster, enum direction direction)
 {
-    return (uint64_t)number << 7 | (uint64_t)family << 2 | role;
+    return cluster->policy == POLICY_SPLITDUPLEX ? (enum link_role)direction : ROLE_UP;
 }
 
 void cluster_add_cable(struct cluster *cluster, int family, int64_t number, enum direction direction, int64_t width,
                        struct route *route)
 {
-    enum role role = cluster->policy == POLICY_SPLITDUPLEX ? (enum role)direction : ROLE_UP;
-    add_link(cluster, link_key(family, number, role), &cluster->link, width, route);
+    route_add(route, link_of(cluster, family, number, role_of(cluster, direction), width));
 }
 
 void cluster_add_limiter(struct cluster *cluster, int family, int64_t number, struct route *route)
 {
     if (cluster->limiter.bandwidth > 0)
-        add_link(cluster, link_key(family, number, ROLE_LIMITER), &cluster->limiter, 1, route);
+        route_add(route, link_of(cluster, family, number, ROLE_LIMITER, 1));
+}
+
+struct link *cluster_host_link(struct cluster *cluster, int64_t index, enum link_role role)
+{
+    bool exists = role == ROLE_LIMITER    ? cluster->limiter.bandwidth > 0
+                  : role == ROLE_LOOPBACK ? cluster->loopback.bandwidth > 0
+                                          : cluster->policy == POLICY_SPLITDUPLEX;
+    return exists ? link_of(cluster, 0, index, role, 1) : NULL;
+}
+
+struct cable cluster_host_cable(struct cluster *cluster, int64_t index)
+{
+    return (struct cable){
+        {link_of(cluster, 0, index, ROLE_UP, 1), link_of(cluster, 0, index, role_of(cluster, DIRECTION_DOWN), 1)}};
 }
 
 /* -1 for the cluster's router. */
@@ -184,7 +182,7 @@ bool cluster_route(struct cluster *cluster, const struct point *from, const stru
         (cluster->topology ? cluster->topology->route : flat_route)(cluster, index_of_point(from), index_of_point(to),
                                                                     route);
     else if (cluster->loopback.bandwidth > 0)
-        route_add(route, &cluster->loopback); /* a fat pipe has no state, so one serves every host */
+        route_add(route, link_of(cluster, 0, index_of_point(from), ROLE_LOOPBACK, 1));
     else
         return false;
     return true;

@@ -6,26 +6,12 @@
 
 #include <string.h>
 
-/* A declared <link>. Only a split one has two different halves. */
-struct cable {
-    struct link *halves[2];
-};
-
-/* A <route> or <zoneRoute> being read. */
-struct route_pair {
-    struct point *from, *to;
-    struct declared_route *forward, *backward;
-};
-
-static struct names cables;
-
 static void open_platform(struct element *element)
 {
     double version;
     const char *text = element_text(element, "version", "4.1");
     if (!text_to_number(text, &version) || version < 4 || version > 4.1)
         fatal_at(element->place, "platform version '%s' is not supported: expected 4 or 4.1", text);
-    cables = (struct names){0};
     disks_begin();
     element->object = platform_begin(element->place.file);
 }
@@ -34,16 +20,15 @@ static void close_platform(struct element *element)
 {
     if (!platform_host_count())
         fatal_at(element->place, "the platform has no host");
+    platform_end();
     disks_end();
 }
 
 static void open_zone(struct element *element)
 {
-    static const char *const routings[] = {"Full",    "Floyd",   "Dijkstra", "DijkstraCache",
-                                           "Cluster", "Vivaldi", "None",     NULL};
-    if (element_choice(element, "routing", routings, NULL) != 0)
-        fatal_at(element->place, "routing '%s' is not supported: only Full is", element_text(element, "routing", NULL));
-    element->object = zone_create(element->parent->object, element_text(element, "id", NULL), element->place);
+    struct zone *zone = zone_create(element->parent->object, element_text(element, "id", NULL), element->place);
+    zone->routing = (enum routing)element_choice(element, "routing", routing_names, NULL);
+    element->object = zone;
 }
 
 static void refuse_profiles(const struct element *element)
@@ -101,9 +86,7 @@ static enum sharing_policy read_policy(const struct element *element, const char
 
 static void declare_cable(const char *name, struct link *up, struct link *down, struct place place)
 {
-    struct cable *cable = NEW(struct cable);
-    *cable = (struct cable){{up, down}};
-    if (!names_add(&cables, name, cable))
+    if (!platform_add_cable(name, (struct cable){{up, down}}))
         fatal_at(place, "the link '%s' is declared twice", name);
 }
 
@@ -118,10 +101,18 @@ static void open_link(struct element *element)
     up->is_fat_pipe = policy == POLICY_FATPIPE;
     if (policy == POLICY_SPLITDUPLEX) {
         down = memory_duplicate(up, sizeof *up);
-        declare_cable(text_format("%s_UP", name), up, up, element->place);
-        declare_cable(text_format("%s_DOWN", name), down, down, element->place);
+        up->name = text_format("%s_UP", name);
+        down->name = text_format("%s_DOWN", name);
+        declare_cable(up->name, up, up, element->place);
+        declare_cable(down->name, down, down, element->place);
+    } else {
+        up->name = text_copy(name);
     }
     declare_cable(text_copy(name), up, down, element->place);
+    struct zone *zone = element->parent->object;
+    VECTOR_PUSH(&zone->links, up);
+    if (down != up)
+        VECTOR_PUSH(&zone->links, down);
 }
 
 /* A cluster's backbone or loopback, which exists if either number is positive. */
@@ -227,55 +218,40 @@ static struct point *read_end(const struct element *element, const char *attribu
     return gateway;
 }
 
-static struct declared_route *declare_route(const struct element *element, struct point *from, struct point *to,
-                                            struct point *from_gateway, struct point *to_gateway)
-{
-    struct declared_route *route = NEW(struct declared_route);
-    route->from_gateway = from_gateway;
-    route->to_gateway = to_gateway;
-    if (!zone_add_route(element->parent->object, from, to, route))
-        fatal_at(element->place,
-                 "the route from '%s' to '%s' is declared twice (a route goes both ways unless symmetrical=\"NO\")",
-                 point_name(from), point_name(to));
-    return route;
-}
-
 static void open_route(struct element *element)
 {
     static const char *const answers[] = {"NO", "YES", NULL};
-    struct route_pair *pair = NEW(struct route_pair);
-    struct point *first = read_end(element, "src", "gw_src", &pair->from);
-    struct point *last = read_end(element, "dst", "gw_dst", &pair->to);
-    pair->forward = declare_route(element, pair->from, pair->to, first, last);
-    if (element_choice(element, "symmetrical", answers, "YES") && pair->from != pair->to)
-        pair->backward = declare_route(element, pair->to, pair->from, last, first);
-    element->object = pair;
+    struct edge edge = {.is_symmetrical = element_choice(element, "symmetrical", answers, "YES")};
+    edge.gateways[0] = read_end(element, "src", "gw_src", &edge.ends[0]);
+    edge.gateways[1] = read_end(element, "dst", "gw_dst", &edge.ends[1]);
+    element->object = element->parent->object;
+    if (!zone_add_edge(element->object, edge))
+        fatal_at(element->place,
+                 "the route from '%s' to '%s' is declared twice (a route goes both ways unless symmetrical=\"NO\")",
+                 point_name(edge.ends[0]), point_name(edge.ends[1]));
 }
 
 static void open_route_link(struct element *element)
 {
     static const char *const directions[] = {"UP", "DOWN", "NONE", NULL};
-    struct route_pair *pair = element->parent->object;
     const char *name = element_text(element, "id", NULL);
-    const struct cable *cable = names_find(&cables, name, false);
-    if (!cable)
+    struct cable cable = platform_find_cable(name);
+    if (!cable.halves[0])
         fatal_at(element->place, "no link '%s' is declared above", name);
     int direction = element_choice(element, "direction", directions, "NONE");
-    if (direction > DIRECTION_DOWN && cable->halves[0] != cable->halves[1])
+    if (direction > DIRECTION_DOWN && cable.halves[0] != cable.halves[1])
         fatal_at(element->place, "the link '%s' is SPLITDUPLEX, so it needs direction=\"UP\" or \"DOWN\"", name);
     bool down = direction == DIRECTION_DOWN;
-    route_add(&pair->forward->route, cable->halves[down]);
-    if (pair->backward)
-        route_add(&pair->backward->route, cable->halves[!down]); /* links add up in any order */
+    zone_add_cable(element->parent->object, (struct cable){{cable.halves[down], cable.halves[!down]}});
 }
 
 static void close_route(struct element *element)
 {
-    struct route_pair *pair = element->object;
-    if (!pair->forward->route.links.count)
-        fatal_at(element->place, "the route from '%s' to '%s' has no link", point_name(pair->from),
-                 point_name(pair->to));
-    free(pair);
+    const struct zone *zone = element->object;
+    const struct edge *edge = &zone->edges.items[zone->edges.count - 1];
+    if (!edge->cable_count)
+        fatal_at(element->place, "the route from '%s' to '%s' has no link", point_name(edge->ends[0]),
+                 point_name(edge->ends[1]));
 }
 
 static const struct tag tags[] = {

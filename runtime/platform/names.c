@@ -1,49 +1,41 @@
-/* A search tree in which names that differ only in letter case are neighbours. */
+/* A hash table in which names that differ only in letter case share a chain. */
 #include "platform/zone.h"
 
-#include <search.h>
 #include <string.h>
 
 struct named {
+    struct named *next;
     const char *name;
     void *value;
-    bool has_twin; /* another name differs from it only in case */
 };
 
-static int compare_any_case(const void *a, const void *b)
+uint64_t name_hash(const char *name)
 {
-    return strcasecmp(((const struct named *)a)->name, ((const struct named *)b)->name);
-}
-
-static int compare_exactly(const void *a, const void *b)
-{
-    int order = compare_any_case(a, b);
-    return order ? order : strcmp(((const struct named *)a)->name, ((const struct named *)b)->name);
-}
-
-static struct named *find(const struct names *names, const char *name, bool any_case)
-{
-    struct named key = {.name = name};
-    struct named **found = (struct named **)tfind(&key, &names->tree, any_case ? compare_any_case : compare_exactly);
-    return found ? *found : NULL;
+    uint64_t hash = 0;
+    for (; *name; name++)
+        hash = name_hash_step(hash, *name);
+    return hash;
 }
 
 bool names_add(struct names *names, const char *name, void *value)
 {
-    struct named *twin = find(names, name, true);
-    if (twin && find(names, name, false))
+    uint64_t hash = name_hash(name);
+    struct named entry = {map_get(&names->by_hash, hash), name, value};
+    if (entry.next && names_find(names, name, false))
         return false;
-    if (twin)
-        twin->has_twin = true;
-    struct named *entry = NEW(struct named);
-    *entry = (struct named){name, value, twin != NULL};
-    if (!tsearch(entry, &names->tree, compare_exactly))
-        fatal(STATUS_FAILURE, "out of memory while reading the platform");
+    map_put(&names->by_hash, hash, memory_duplicate(&entry, sizeof entry));
     return true;
 }
 
 void *names_find(const struct names *names, const char *name, bool any_case)
 {
-    struct named *entry = find(names, name, any_case);
-    return entry && !(any_case && entry->has_twin) ? entry->value : NULL;
+    void *found = NULL;
+    for (const struct named *entry = map_get(&names->by_hash, name_hash(name)); entry; entry = entry->next) {
+        if ((any_case ? strcasecmp : strcmp)(entry->name, name) != 0)
+            continue;
+        if (found)
+            return NULL; /* only letter case tells the two apart */
+        found = entry->value;
+    }
+    return found;
 }

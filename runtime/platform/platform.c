@@ -1,4 +1,4 @@
-/* The register of a platform's hosts, routers and zones. */
+/* The register of a platform's hosts, routers, zones and links. */
 #include "base/text.h"
 #include "platform/cluster.h"
 
@@ -9,11 +9,13 @@ struct host_run {
     struct cluster *cluster;
 };
 
-static struct {
-    struct names points;
+static struct platform {
+    struct zone *root;
+    struct names points, cables;
+    struct cluster_index clusters;
     VECTOR(struct host_run) runs;
-    VECTOR(struct cluster *) clusters;
     int64_t host_count;
+    struct platform *replaced; /* kept, since a model may still point into it */
 } platform;
 
 uint32_t platform_new_id(void)
@@ -24,22 +26,40 @@ uint32_t platform_new_id(void)
 
 struct zone *platform_begin(const char *path)
 {
-    platform = (__typeof__(platform)){0};
-    struct zone *root = NEW(struct zone);
-    root->point = (struct point){.name = "platform", .kind = POINT_ZONE};
-    root->place.file = path;
-    return root;
+    struct platform *replaced = platform.root ? memory_duplicate(&platform, sizeof platform) : NULL;
+    platform = (struct platform){.root = NEW(struct zone), .replaced = replaced};
+    platform.root->point = (struct point){.name = "platform", .kind = POINT_ZONE};
+    platform.root->place.file = path;
+    return platform.root;
+}
+
+/* A cluster may have taken a name that was declared before it. */
+static void check_names(const struct zone *zone)
+{
+    VECTOR_EACH (member, &zone->members) {
+        const struct host *twin = cluster_index_find(&platform.clusters, (*member)->name, false);
+        if (twin)
+            fatal_at(twin->cluster->place, "the name '%s' is declared twice", (*member)->name);
+        if ((*member)->kind == POINT_ZONE)
+            check_names(CONTAINER_OF(*member, struct zone, point));
+    }
+}
+
+void platform_end(void)
+{
+    check_names(platform.root);
+}
+
+struct zone *platform_root(void)
+{
+    return platform.root;
 }
 
 static struct point *find_point(const char *name, bool any_case)
 {
     struct point *point = names_find(&platform.points, name, any_case);
-    for (size_t i = 0; !point && i < platform.clusters.count; i++) {
-        int64_t index = cluster_index_of(platform.clusters.items[i], name, any_case);
-        if (index >= 0)
-            point = &cluster_host(platform.clusters.items[i], index)->point;
-    }
-    return point;
+    struct host *host = point ? NULL : cluster_index_find(&platform.clusters, name, any_case);
+    return host ? &host->point : point;
 }
 
 struct point *platform_find_point(const char *name)
@@ -59,8 +79,9 @@ void platform_add_point(struct point *point, enum point_kind kind, struct zone *
                         struct place place)
 {
     *point = (struct point){zone, text_copy(name), platform_new_id(), kind};
-    if (platform_find_point(name) || !names_add(&platform.points, point->name, point))
+    if (cluster_index_find(&platform.clusters, name, false) || !names_add(&platform.points, point->name, point))
         fatal_at(place, "the name '%s' is declared twice", name);
+    VECTOR_PUSH(&zone->members, point);
 }
 
 void platform_add_host(struct host *host, struct zone *zone, const char *name, struct place place)
@@ -69,22 +90,44 @@ void platform_add_host(struct host *host, struct zone *zone, const char *name, s
     VECTOR_PUSH(&platform.runs, (struct host_run){platform.host_count++, host, NULL});
 }
 
-void platform_add_cluster(struct zone *zone, struct cluster *cluster, struct place place)
+static void add_hosts(struct zone *zone, struct cluster *cluster, struct place place)
 {
-    VECTOR_EACH (run, &platform.runs) {
-        const char *twice = NULL;
-        if (run->cluster)
-            twice = cluster_common_name(run->cluster, cluster);
-        else if (cluster_index_of(cluster, run->host->point.name, false) >= 0)
-            twice = run->host->point.name;
-        if (twice)
-            fatal_at(place, "the name '%s' is declared twice", twice);
-    }
-    zone->cluster = cluster;
+    cluster->place = place;
     cluster->model.point.zone = zone;
-    VECTOR_PUSH(&platform.clusters, cluster);
+    cluster->model.cluster = cluster;
+    cluster_index_add(&platform.clusters, cluster);
     VECTOR_PUSH(&platform.runs, (struct host_run){platform.host_count, NULL, cluster});
     platform.host_count += cluster->host_count;
+}
+
+void platform_add_cluster(struct zone *zone, struct cluster *cluster, struct place place)
+{
+    add_hosts(zone, cluster, place);
+    zone->cluster = cluster;
+    zone->routing = ROUTING_CLUSTER;
+    if (cluster->backbone.bandwidth == 0)
+        return;
+    cluster->backbone.name = text_format("%s_backbone", zone->point.name);
+    if (!platform_add_cable(cluster->backbone.name, (struct cable){{&cluster->backbone, &cluster->backbone}}))
+        fatal_at(place, "the link '%s' is declared twice", cluster->backbone.name);
+}
+
+void platform_add_cabinet(struct zone *zone, struct cluster *cabinet, struct place place)
+{
+    add_hosts(zone, cabinet, place);
+    cabinet->is_cabinet = true;
+    VECTOR_PUSH(&zone->cabinets, cabinet);
+}
+
+bool platform_add_cable(const char *name, struct cable cable)
+{
+    return names_add(&platform.cables, name, memory_duplicate(&cable, sizeof cable));
+}
+
+struct cable platform_find_cable(const char *name)
+{
+    const struct cable *cable = names_find(&platform.cables, name, false);
+    return cable ? *cable : cluster_find_cable(name);
 }
 
 int64_t platform_host_count(void)
@@ -106,7 +149,7 @@ struct host *platform_host(int64_t number)
 const char *host_name(struct host *host)
 {
     if (!host->point.name)
-        host->point.name = cluster_host_name(host->point.zone->cluster, host->index);
+        host->point.name = cluster_host_name(host->cluster, host->index);
     return host->point.name;
 }
 

@@ -5,6 +5,7 @@
 
 struct link {
     double bandwidth, latency;
+    const char *name; /* null for a cluster's link until link_name() is asked */
     bool is_fat_pipe;
     /* For the network model. */
     uint32_t step;
@@ -25,6 +26,7 @@ struct host {
     struct point point;
     double speed; /* of one core, in flop/s */
     int cores, rank_count;
+    struct cluster *cluster;       /* or cabinet; null for a host declared by itself */
     int64_t index;                 /* within its cluster */
     struct size_table *overheads;  /* its own smpi/os, ois and or, or null; an empty one follows the option */
     struct resource *processor;    /* for the model of cores */
@@ -34,6 +36,7 @@ struct host {
 
 struct route {
     VECTOR(struct link *) links;
+    double latency;
 };
 
 /* Replaces the platform. Ends the run if the file is bad. */
@@ -45,6 +48,9 @@ struct host *platform_host(int64_t number);
 /* Null if there is none. Letter case matters only where it tells two hosts apart. */
 struct host *platform_find_host(const char *name);
 const char *host_name(struct host *host);
+const char *link_name(const struct link *link);
 
 /* Replaces the links of `route`. Ends the run if the platform has no such route. */
 void platform_route(struct host *from, struct host *to, struct route *route);
+/* The same, but false if there is no such route. */
+bool platform_try_route(struct host *from, struct host *to, struct route *route);

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "platform/cluster.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 enum { LARGEST_PARAMETER = 1 << 20 };
@@ -65,6 +66,17 @@ static void torus_route(struct cluster *cluster, int64_t from, int64_t to, struc
     }
 }
 
+static char *torus_name_link(const struct cluster *cluster, const char *id, struct link_key key, const char *ending)
+{
+    int64_t node = (int64_t)key.number, stride = 1, size = cluster->shape.sizes[key.family];
+    if (key.role == ROLE_LIMITER)
+        return text_format("%s_node_%" PRId64 "%s", id, node, ending);
+    for (int dimension = 0; dimension < (int)key.family; dimension++)
+        stride *= cluster->shape.sizes[dimension];
+    int64_t next = node / stride % size == size - 1 ? node - (size - 1) * stride : node + stride;
+    return text_format("%s_link_from_%" PRId64 "_to_%" PRId64 "%s", id, node, next, ending);
+}
+
 static int64_t fat_tree_configure(struct cluster *cluster, char *parameters, struct place place)
 {
     int64_t levels[MOST_DIMENSIONS], widest[MOST_DIMENSIONS];
@@ -110,6 +122,17 @@ static void fat_tree_route(struct cluster *cluster, int64_t from, int64_t to, st
         cluster_add_cable(cluster, level, node * parents[level] * widths[level] + port, DIRECTION_DOWN, 1, route);
         cluster_add_limiter(cluster, level, node, route);
     }
+}
+
+static char *fat_tree_name_link(const struct cluster *cluster, const char *id, struct link_key key, const char *ending)
+{
+    int level = (int)key.family;
+    int64_t number = (int64_t)key.number;
+    if (key.role == ROLE_LIMITER)
+        return text_format("%s_level_%d_node_%" PRId64 "%s", id, level, number, ending);
+    int64_t ports = cluster->shape.parents[level] * cluster->shape.widths[level];
+    return text_format("%s_level_%d_node_%" PRId64 "_port_%" PRId64 "%s", id, level, number / ports, number % ports,
+                       ending);
 }
 
 /* The coordinates of a dragonfly's host. The first three also name the cables along which they change. */
@@ -176,12 +199,25 @@ static void dragonfly_route(struct cluster *cluster, int64_t from, int64_t to, s
     cluster_add_limiter(cluster, NODE, to, route);
 }
 
+static char *dragonfly_name_link(const struct cluster *cluster UNUSED, const char *id, struct link_key key,
+                                 const char *ending)
+{
+    static const char *const colours[] = {[GROUP] = "blue", [CHASSIS] = "black", [ROUTER] = "green"};
+    int64_t number = (int64_t)key.number;
+    if (key.role == ROLE_LIMITER)
+        return text_format("%s_%s_%" PRId64 "%s", id, key.family == NODE ? "node" : "router", number, ending);
+    if (key.family == NODE)
+        return text_format("%s_local_%" PRId64 "%s", id, number, ending);
+    return text_format("%s_%s_from_%" PRId64 "_to_%" PRId64 "%s", id, colours[key.family], number / MOST_CLUSTER_HOSTS,
+                       number % MOST_CLUSTER_HOSTS, ending);
+}
+
 const struct topology *topology_named(const char *name)
 {
     static const struct topology topologies[] = {
-        {"TORUS", torus_configure, torus_route},
-        {"FAT_TREE", fat_tree_configure, fat_tree_route},
-        {"DRAGONFLY", dragonfly_configure, dragonfly_route},
+        {"TORUS", torus_configure, torus_route, torus_name_link},
+        {"FAT_TREE", fat_tree_configure, fat_tree_route, fat_tree_name_link},
+        {"DRAGONFLY", dragonfly_configure, dragonfly_route, dragonfly_name_link},
     };
     for (size_t i = 0; i < COUNT_OF(topologies); i++)
         if (strcasecmp(name, topologies[i].name) == 0)
