@@ -41,7 +41,14 @@ endif()
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(GLIB REQUIRED IMPORTED_TARGET glib-2.0>=2.68)
-add_executable(supervise supervise/baseline.c supervise/child.c supervise/destination.c supervise/explore.c
+add_executable(survey survey/audit.c survey/drawing.c survey/inventory.c survey/main.c)
+target_include_directories(survey PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(survey PRIVATE simulation PkgConfig::GLIB)
+set_target_properties(survey PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${RANKFOLD_LIBEXEC_DIR}
+                                        INTERPROCEDURAL_OPTIMIZATION ${RANKFOLD_IPO})
+add_dependencies(smpirun survey)
+
+add_executable(supervise  supervise/baseline.c supervise/child.c supervise/destination.c supervise/explore.c
                          supervise/junit.c supervise/main.c supervise/records.c supervise/run.c supervise/summary.c)
 target_link_libraries(supervise PRIVATE tool ${JANSSON_LIBRARY} PkgConfig::GLIB)
 set_target_properties(supervise PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${RANKFOLD_LIBEXEC_DIR})

@@ -68,6 +68,7 @@ struct process_extras {
     void *user_data;
     struct interval *loans[2], *exposed; /* for --check: buffers being read and written, and windows */
     VECTOR(MPI_Request) freed_receives;
+    uint64_t last_freeing; /* the count of calls by then */
     uint64_t delay_counts[DELAY_COUNT];
 };
 

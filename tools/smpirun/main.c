@@ -28,6 +28,8 @@ enum action {
     IGNORE_PAIR,
     IGNORE_VALUE,
     REFUSE,
+    SET_DRAWING,
+    SHOW_PLATFORM,
     SHOW_HELP,
     SHOW_OPTIONS,
     SHOW_ALGORITHMS,
@@ -42,7 +44,7 @@ static const struct flag {
     const char *help;
 } flags[] = {
     {"-np -n", SET_RANKS, NULL, "N", "number of ranks; by default one for each slot"},
-    {"-platform", SET_VALUE, "smpi/platform", "FILE", "SimGrid XML platform; by default a built-in cluster"},
+    {"-platform", SET_VALUE, "smpi/platform", "FILE", "SimGrid XML platform, or such as fattree:nodes=64,cores=8"},
     {"-hostfile -machinefile -f", SET_VALUE, "smpi/hostfile", "FILE",
      "slots, in SimGrid's, MPICH's or Open MPI's spelling"},
     {"-host -hosts -H", SET_HOSTS, NULL, "A,B:4", "slots, in place of a hostfile"},
@@ -81,6 +83,9 @@ static const struct flag {
     {"-mca", .action = IGNORE_PAIR},
     {"-bind-to -tmpdir -trace-comment -trace-comment-file", .action = IGNORE_VALUE},
     {"-trace -bandwidth -latency", .action = REFUSE},
+    {"-describe", SHOW_PLATFORM,
+     .help = "summarise and check the platform; with two hosts for the program, show their route"},
+    {"-draw", SET_DRAWING, NULL, "FILE", "also draw it, as .svg, .png, .pdf or .dot"},
     {"-help-cfg", SHOW_OPTIONS, .help = "list the options for --cfg"},
     {"-help-coll", SHOW_ALGORITHMS, .help = "list the collective algorithms"},
     {"-list-vars", SHOW_VARIABLES, .help = "list the variables and events of MPI_T; with =json, as JSON"},
@@ -89,6 +94,8 @@ static const struct flag {
 };
 
 static word_list command, common_variables;
+
+static const char *drawing; /* null unless the platform is to be described */
 
 static void print_usage(FILE *stream)
 {
@@ -180,6 +187,9 @@ static void apply_value(const struct flag *flag, const char *name, const char *v
     case SET_WRAPPER:
         set_wrapper(value);
         break;
+    case SET_DRAWING:
+        drawing = value;
+        break;
     case SET_RANKS:
         part->ranks = value;
         break;
@@ -245,6 +255,9 @@ static void take_flag(char ***next, struct part *part)
         break;
     case REFUSE:
         fatal(STATUS_BAD_INPUT, "SimGrid's flag '%s' is not supported", name);
+    case SHOW_PLATFORM:
+        drawing = drawing ? drawing : "";
+        break;
     case SHOW_HELP:
         print_usage(stdout);
         exit(0);
@@ -277,13 +290,29 @@ static bool take_part(char ***next, struct part *part)
     part->words = *next += is_literal;
     while (**next && (is_literal || !text_equal(**next, ":")))
         ++*next;
-    if (*next == part->words && !part->trace) {
+    if (*next == part->words && !part->trace && !drawing) {
         print_usage(stderr);
         fatal(STATUS_BAD_INPUT, "no program was given");
     }
     bool has_more = **next != NULL;
     *(*next)++ = NULL;
     return has_more;
+}
+
+__attribute__((noreturn)) static void survey(const struct part *part)
+{
+    char **hosts = part->words;
+    if (*hosts && (!hosts[1] || hosts[2]))
+        fatal(STATUS_BAD_INPUT, "--describe takes no program: after the flags come two hosts, or nothing");
+    const char *pair = *hosts ? text_format("%s:1,%s:1", hosts[0], hosts[1]) : part->hosts;
+    const char *const settings[][2] = {
+        {"smpi/np", pair ? "2" : part->ranks}, {"smpi/hosts", pair}, {"smpi/compute", "none"}, {"smpi/wtime", "0"}};
+    for (size_t i = 0; i < COUNT_OF(settings); i++)
+        if (settings[i][1])
+            options_export(settings[i][0], settings[i][1]);
+    execl(installed_path("libexec/rankfold/survey"), "survey", drawing,
+          pair ? installed_path("libexec/rankfold/describe") : NULL, NULL);
+    fatal(STATUS_FAILURE, "cannot describe the platform: %s", strerror(errno));
 }
 
 int main(int argc, char **argv)
@@ -297,6 +326,8 @@ int main(int argc, char **argv)
     do
         VECTOR_PUSH(&parts, (struct part){0});
     while (take_part(&next, &parts.items[parts.count - 1]));
+    if (drawing)
+        survey(parts.items);
     if (supervisor_is_needed() && !results_are_wanted())
         supervisor_start();
     VECTOR_EACH (variable, &common_variables) /* only now, since one such as LD_PRELOAD is not for the supervisor */

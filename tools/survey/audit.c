@@ -46,7 +46,8 @@ static void print_extremes(const char *name, struct extremes extremes, const cha
 {
     char least[QUANTITY_TEXT_BYTES], most[QUANTITY_TEXT_BYTES];
     if (extremes.least < extremes.most)
-        printf("  %-10s %s to %s\n", name, quantity_text(least, extremes.least, unit), quantity_text(most, extremes.most, unit));
+        printf("  %-10s %s to %s\n", name, quantity_text(least, extremes.least, unit),
+               quantity_text(most, extremes.most, unit));
     else if (extremes.least == extremes.most)
         printf("  %-10s %s\n", name, quantity_text(least, extremes.least, unit));
 }

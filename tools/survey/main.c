@@ -1,10 +1,12 @@
-/* survey DRAWING [HOST HOST]: `smpirun --describe`. The options are in the environment, and DRAWING may be empty. */
+/* survey DRAWING [PING_PONG]: `smpirun --describe`. DRAWING may be empty. With the path of that program, it shows the
+ * route between the first two slots. */
 #include "base/text.h"
-#include "common/installation.h"
+
 #include "platform/placement.h"
 #include "survey/parts.h"
 
 #include <errno.h>
+#include <glib.h>
 #include <math.h>
 #include <string.h>
 #include <unistd.h>
@@ -19,38 +21,37 @@ const char *quantity_text(char text[QUANTITY_TEXT_BYTES], double value, const ch
     return text;
 }
 
-static struct host *host_called(const char *name)
-{
-    struct host *host = platform_find_host(name);
-    if (!host)
-        fatal(STATUS_BAD_INPUT, "unknown host '%s': the platform has hosts such as '%s'", name, host_name(platform_host(0)));
-    return host;
-}
-
 static void print_route(struct host *from, struct host *to)
 {
     static struct route route;
     char bandwidth[QUANTITY_TEXT_BYTES], latency[QUANTITY_TEXT_BYTES];
     platform_route(from, to, &route);
-    printf("Route from %s to %s, %zu link%s:\n", host_name(from), host_name(to), route.links.count, route.links.count == 1 ? "" : "s");
+    printf("Route from %s to %s, %zu link%s:\n", host_name(from), host_name(to), route.links.count,
+           route.links.count == 1 ? "" : "s");
     VECTOR_EACH (link, &route.links)
-        printf("  %12s %10s  %s%s\n", quantity_text(bandwidth, (*link)->bandwidth, "Bps"), quantity_text(latency, (*link)->latency, "s"),
-               link_name(*link), (*link)->is_fat_pipe ? " (FATPIPE)" : "");
+        printf("  %12s %10s  %s%s\n", quantity_text(bandwidth, (*link)->bandwidth, "Bps"),
+               quantity_text(latency, (*link)->latency, "s"), link_name(*link),
+               (*link)->is_fat_pipe ? " (FATPIPE)" : "");
     if (route.latency > 0)
         printf("  %12s %10s  from the coordinates\n", "", quantity_text(latency, route.latency, "s"));
 }
 
-/* The times are those of a simulated ping-pong, so they hold all that a program would meet. */
-static __attribute__((noreturn)) void become_ping_pong(struct host *from, struct host *to, char **settings)
+int main(int argc, char **argv)
 {
-    for (; *settings; settings += 2)
-        options_export(settings[0], settings[1]);
-    options_export("smpi/hosts", text_format("%s:1,%s:1", host_name(from), host_name(to)));
-    options_export("smpi/np", "2");
-    options_export("smpi/ppn", "0");
-    options_export("smpi/compute", "none");
-    options_export("smpi/wtime", "0");
+    char **environment = g_get_environ(); /* with the options, which are about to be taken out */
+    options_reset();
+    options_import();
+    placement_load();
+    print_inventory();
+    bool is_well = argc < 2 || !*argv[1] || draw_platform(argv[1]);
+    if (argc < 3 || !is_well) {
+        g_strfreev(environment);
+        return !is_well ? STATUS_FAILURE : audit_routes() ? 0 : STATUS_BAD_INPUT;
+    }
+    struct host *from = placement_next();
+    print_route(from, placement_next());
     fflush(stdout);
-    execl(installed_path("libexec/rankfold/describe"), "describe", "times", NULL);
+    /* The times are those of a simulated ping-pong, so they hold all that a program would meet. */
+    execle(argv[2], "describe", "times", NULL, environment);
     fatal(STATUS_FAILURE, "cannot predict the times: %s", strerror(errno));
 }

@@ -70,14 +70,18 @@ void leaks_note_freed_receive(const struct request *request)
     while (freed->count && !handle_object(freed->items[freed->count - 1], HANDLE_REQUEST))
         freed->count--;
     VECTOR_PUSH(freed, request->handle);
+    process_extras()->last_freeing = running_process()->call_count;
 }
 
 void leaks_before_finalize(void)
 {
-    VECTOR_EACH (handle, &process_extras()->freed_receives)
-        if (handle_object(*handle, HANDLE_REQUEST))
+    bool may_have_learnt = running_process()->call_count > process_extras()->last_freeing + 1;
+    VECTOR_EACH (handle, &process_extras()->freed_receives) {
+        const struct request *request = handle_object(*handle, HANDLE_REQUEST);
+        if (request && (!may_have_learnt || !list_is_empty(&request->postings)))
             finding(CHECK_LEAKS, running_rank, births.items[handle_to_int(*handle) - FIRST_HANDLE].origin,
                     "its request was freed with no wait, and is still pending at MPI_Finalize");
+    }
 }
 
 void leaks_find_messages(const struct context *context)

@@ -106,7 +106,9 @@ static enum c_kind kind_of(CXType type)
     case CXType_Float128:
         return C_FLOATING;
     case CXType_Pointer:
-        return C_POINTER;
+        while (type.kind == CXType_Pointer)
+            type = clang_getCanonicalType(clang_getPointeeType(type));
+        return type.kind == CXType_Void ? C_ANYTHING : C_POINTER; /* programs keep any address in a void ** */
     default:
         return C_ANYTHING;
     }
