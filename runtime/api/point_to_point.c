@@ -59,7 +59,7 @@ static int post_buffered(struct request *request, struct exchange *exchange)
     struct send_buffer *buffer = send_buffer_for(exchange->comm);
     if (!buffer || !send_buffer_has_room(buffer, exchange->send.timed_bytes))
         return MPI_ERR_BUFFER;
-    if (exchange->send.timed_bytes < running_process()->options->detached_threshold)
+    if (exchange->send.timed_bytes < message_detached_threshold(running_rank, exchange->send.receiver))
         message_send(request, &exchange->send);
     else
         exchange->buffered = send_buffer_send(buffer, exchange->comm, &exchange->send);
@@ -113,7 +113,8 @@ static int post(struct request *request, struct exchange *exchange, bool pays_as
         tell_tools(exchange);
     if (send->data.type) {
         if (send->mode != SEND_INSTANT)
-            message_pay_send_cost(send->mode, pays_as_blocking && !exchange->received.type, send->timed_bytes);
+            message_pay_send_cost(send->receiver, send->mode, pays_as_blocking && !exchange->received.type,
+                                  send->timed_bytes);
         if (send->mode == SEND_BUFFERED)
             return post_buffered(request, exchange);
         message_send(request, send);

@@ -15,6 +15,7 @@ static const struct option table[] = {
     {"smpi/np", &options.ranks, KIND_INTEGER, "0", .help = "Number of ranks (`-np`); 0 means one for each slot",
      .opens = CATEGORY_RUN},
     {"smpi/platform", &options.platform_path, KIND_TEXT, .help = "Platform file (`-platform`)"},
+    {"path", &options.search_path, KIND_LIST, .help = "A folder in which to look for profiles; may be repeated"},
     {"smpi/hostfile", &options.hostfile_path, KIND_TEXT, .help = "Hostfile (`-hostfile`)"},
     {"smpi/hosts", &options.hosts, KIND_TEXT, .help = "Slots, as `a,b:4`, in place of a hostfile (`-host`)"},
     {"smpi/ppn", &options.ranks_per_host, KIND_INTEGER, "0",
@@ -58,6 +59,10 @@ static const struct option table[] = {
      "Bandwidth within a host that declares no loopback", .unit = UNIT_BYTES_PER_SECOND},
     {"network/loopback-lat", &options.loopback_latency, KIND_QUANTITY, "0", "Latency within such a host",
      .unit = UNIT_SECONDS},
+    {"network/loopback-latency-factor", &options.loopback_latency_factors, KIND_FACTORS,
+     .help = "Replaces `network/latency-factor` within a host"},
+    {"network/loopback-bandwidth-factor", &options.loopback_bandwidth_factors, KIND_FACTORS,
+     .help = "Replaces `network/bandwidth-factor` within a host"},
     {"precision/timing", &options.timing_precision, KIND_POSITIVE, "1e-9", "Events closer than this happen together",
      UNIT_SECONDS, .alias = "surf/precision"},
 
@@ -70,6 +75,16 @@ static const struct option table[] = {
     {"smpi/ois", &options.overheads[OVERHEAD_ISEND], KIND_COSTS, .help = "Cost of a nonblocking send, likewise"},
     {"smpi/or", &options.overheads[OVERHEAD_RECEIVE], KIND_COSTS,
      .help = "Cost of receiving a detached message, likewise"},
+    {"smpi/loopback-async-small-thresh", &options.loopback_eager_threshold, KIND_INTEGER,
+     .help = "Replaces `smpi/async-small-thresh` within a host"},
+    {"smpi/loopback-send-is-detached-thresh", &options.loopback_detached_threshold, KIND_INTEGER,
+     .help = "Replaces `smpi/send-is-detached-thresh` within a host"},
+    {"smpi/loopback-os", &options.loopback_overheads[OVERHEAD_SEND], KIND_COSTS,
+     .help = "Replaces `smpi/os` within a host"},
+    {"smpi/loopback-ois", &options.loopback_overheads[OVERHEAD_ISEND], KIND_COSTS,
+     .help = "Replaces `smpi/ois` within a host"},
+    {"smpi/loopback-or", &options.loopback_overheads[OVERHEAD_RECEIVE], KIND_COSTS,
+     .help = "Replaces `smpi/or` within a host"},
     {"smpi/test", &options.test_seconds, KIND_QUANTITY, "2e-7", "Cost of a test that fails", .unit = UNIT_SECONDS,
      .is_per_rank = true},
     {"smpi/iprobe", &options.iprobe_seconds, KIND_QUANTITY, "2e-7", "The same for `MPI_Iprobe`", .unit = UNIT_SECONDS,
@@ -236,7 +251,8 @@ static const char *store(const struct option *option, const char *text)
             return quantity_hint(option->unit);
         return option->kind == KIND_QUANTITY || *(double *)field > 0 ? NULL : "a value above 0";
     case KIND_FACTORS:
-        return parse_factors(text, field, field == &options.latency_factors)
+        return parse_factors(text, field,
+                             field == &options.latency_factors || field == &options.loopback_latency_factors)
                    ? NULL
                    : "a positive factor, or size:factor;size:factor;...";
     case KIND_COSTS:

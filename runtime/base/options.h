@@ -50,17 +50,21 @@ enum launch_word {
 struct options {
     int64_t ranks;
     char *platform_path, *hostfile_path, *hosts, *directory;
+    word_list search_path;
     int64_t ranks_per_host;
     word_list launch; /* empty for a run of one program */
     bool show_map, show_timing, tag_output;
 
     int network_model;
     struct size_table latency_factors, bandwidth_factors;
+    struct size_table loopback_latency_factors, loopback_bandwidth_factors;
     double weight_s, tcp_gamma, loopback_bandwidth, loopback_latency, timing_precision;
     bool crosstraffic;
 
     int64_t eager_threshold, detached_threshold;
     struct size_table overheads[OVERHEAD_COUNT];
+    int64_t loopback_eager_threshold, loopback_detached_threshold; /* once the run has begun, -1 if not given */
+    struct size_table loopback_overheads[OVERHEAD_COUNT];
     double test_seconds, iprobe_seconds, wtime_seconds, init_seconds;
     bool grow_poll_times, finalize_barrier, errors_are_fatal;
 

@@ -5,6 +5,7 @@
 #include "base/pool.h"
 #include "model/sharing.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 enum { ENVELOPE_BYTES = 16, REVERSE_WEIGHT = 1, MOST_CONNECTIONS = 1 << 17 };
@@ -40,8 +41,23 @@ static void set_model_default(const void *field, const char *value)
         option_set(option_name(field), value, ORIGIN_DEFAULT, (struct place){0});
 }
 
+static void settle_loopback_thresholds(void)
+{
+    if (!option_is_given(&options.loopback_eager_threshold))
+        options.loopback_eager_threshold = -1;
+    bool has_own = option_is_given(&options.loopback_detached_threshold);
+    if (!has_own)
+        options.loopback_detached_threshold = -1;
+    const int64_t *detached = has_own ? &options.loopback_detached_threshold : &options.detached_threshold;
+    if (options.loopback_eager_threshold > *detached)
+        fatal_at(option_place(&options.loopback_eager_threshold),
+                 "smpi/loopback-async-small-thresh (%" PRId64 ") is above %s (%" PRId64 ")",
+                 options.loopback_eager_threshold, option_name(detached), *detached);
+}
+
 void network_init(void)
 {
+    settle_loopback_thresholds();
     set_model_default(&options.latency_factors, models[options.network_model].latency_factors);
     set_model_default(&options.bandwidth_factors, models[options.network_model].bandwidth_factors);
     set_model_default(&options.weight_s, models[options.network_model].weight_s);
@@ -76,9 +92,9 @@ static size_t connection_bytes(size_t step_count)
 static struct connection *connection_create(struct host *from, struct host *to)
 {
     struct path path = {.cap = INFINITY};
-    double latency = 0;
     steps.count = 0;
     platform_route(from, to, &route);
+    double latency = route.latency;
     VECTOR_EACH (link, &route.links) {
         latency += (*link)->latency;
         path.penalty += options.weight_s / (*link)->bandwidth;
@@ -132,29 +148,36 @@ struct factors {
     double latency_factor, amount;
 };
 
-/* Messages of one size come in runs. */
-static const struct factors *factors_for(int64_t payload_bytes)
+static double factor(const struct size_table *general, const struct size_table *local, bool is_local, double bytes)
 {
-    static struct factors last = {-1, 0, 0};
-    if (payload_bytes != last.payload_bytes) {
+    return size_table_value(is_local && local->count ? local : general, bytes, 1);
+}
+
+/* Messages of one size come in runs. */
+static const struct factors *factors_for(int64_t payload_bytes, bool is_local)
+{
+    static struct factors latest[2] = {{-1, 0, 0}, {-1, 0, 0}};
+    struct factors *last = &latest[is_local];
+    if (payload_bytes != last->payload_bytes) {
         double bytes = (double)payload_bytes + ENVELOPE_BYTES;
-        last = (struct factors){payload_bytes, size_table_value(&options.latency_factors, bytes, 1),
-                                bytes / size_table_value(&options.bandwidth_factors, bytes, 1)};
+        *last = (struct factors){
+            payload_bytes, factor(&options.latency_factors, &options.loopback_latency_factors, is_local, bytes),
+            bytes / factor(&options.bandwidth_factors, &options.loopback_bandwidth_factors, is_local, bytes)};
     }
-    return &last;
+    return last;
 }
 
 void network_send(struct host *from, struct host *to, int64_t payload_bytes, struct event *arrival)
 {
     const struct connection *connection = connection_between(from, to);
-    const struct factors *factors = factors_for(payload_bytes);
+    const struct factors *factors = factors_for(payload_bytes, from == to);
     flow_start(&connection->path, connection->latency * factors->latency_factor, factors->amount, arrival);
 }
 
 double network_seconds_alone(struct host *from, struct host *to, int64_t payload_bytes)
 {
     const struct connection *connection = connection_between(from, to);
-    const struct factors *factors = factors_for(payload_bytes);
+    const struct factors *factors = factors_for(payload_bytes, from == to);
     return connection->latency * factors->latency_factor +
            factors->amount * connection->path.penalty / connection->path.top_level;
 }

@@ -20,20 +20,36 @@ struct transit {
     double due_date;           /* on an idle network */
 };
 
-double overhead_seconds(const struct rank *rank, enum overhead kind, int64_t bytes)
+double overhead_seconds(const struct rank *rank, const struct rank *peer, enum overhead kind, int64_t bytes)
 {
     const struct size_table *own = rank->host->overheads;
     const struct size_table *table = own && own[kind].count ? &own[kind] : &options.overheads[kind];
+    if (UNLIKELY(options.loopback_overheads[kind].count) && rank->host == peer->host)
+        table = &options.loopback_overheads[kind];
     if (LIKELY(!table->count))
         return 0;
     /* The first row also holds for sizes at or below its boundary. */
     return size_table_value(table, (double)bytes, table->rows[0].constant + table->rows[0].per_byte * (double)bytes);
 }
 
-void message_pay_send_cost(enum send_mode mode, bool is_blocking, int64_t bytes)
+int64_t message_detached_threshold(const struct rank *from, const struct rank *to)
 {
-    if (!is_blocking || mode != SEND_STANDARD || bytes < running_process()->options->detached_threshold)
-        task_sleep(overhead_seconds(running_rank, is_blocking ? OVERHEAD_SEND : OVERHEAD_ISEND, bytes));
+    return UNLIKELY(options.loopback_detached_threshold >= 0) && from->host == to->host
+               ? options.loopback_detached_threshold
+               : from->process->options->detached_threshold;
+}
+
+static int64_t eager_threshold(const struct rank *from, const struct rank *to)
+{
+    return UNLIKELY(options.loopback_eager_threshold >= 0) && from->host == to->host
+               ? options.loopback_eager_threshold
+               : from->process->options->eager_threshold;
+}
+
+void message_pay_send_cost(const struct rank *to, enum send_mode mode, bool is_blocking, int64_t bytes)
+{
+    if (!is_blocking || mode != SEND_STANDARD || bytes < message_detached_threshold(running_rank, to))
+        task_sleep(overhead_seconds(running_rank, to, is_blocking ? OVERHEAD_SEND : OVERHEAD_ISEND, bytes));
 }
 
 static void transit_arrive(struct event *arrival)
@@ -73,9 +89,8 @@ static struct transit *transit_start(const struct rank *from, const struct rank 
     *transit = (struct transit){.arrival.fire = transit_arrive, .has_arrived = mode == SEND_INSTANT};
     if (mode == SEND_INSTANT)
         return transit;
-    double cost = overhead_seconds(to, OVERHEAD_RECEIVE, bytes);
-    if (cost != 0 &&
-        (mode == SEND_BUFFERED || (mode == SEND_STANDARD && bytes < from->process->options->detached_threshold)))
+    double cost = overhead_seconds(to, from, OVERHEAD_RECEIVE, bytes);
+    if (cost != 0 && (mode == SEND_BUFFERED || (mode == SEND_STANDARD && bytes < message_detached_threshold(from, to))))
         transit->receive_cost = cost;
     if (UNLIKELY(counters_are_kept))
         count_transit(transit, from, to, bytes);
@@ -160,8 +175,8 @@ static void copy_aside(struct posting *send)
 
 void message_send(struct request *request, const struct send *send)
 {
-    const struct options *own = request->owner->process->options;
-    bool is_small = send->mode == SEND_INSTANT || send->timed_bytes < own->detached_threshold;
+    bool is_small =
+        send->mode == SEND_INSTANT || send->timed_bytes < message_detached_threshold(request->owner, send->receiver);
     bool holds_sender = send->mode == SEND_SYNCHRONOUS || !is_small;
     request->pending += holds_sender;
     counter_add(request->owner, COUNTER_RENDEZVOUS, holds_sender);
@@ -197,7 +212,7 @@ void message_send(struct request *request, const struct send *send)
     }
     if (!posting->holds_sender && send->mode != SEND_INSTANT && buffer_bytes(send->data) <= LONGEST_COPIED_AT_ONCE)
         copy_aside(posting);
-    if (!holds_sender && send->timed_bytes < own->eager_threshold) {
+    if (!holds_sender && send->timed_bytes < eager_threshold(request->owner, send->receiver)) {
         posting->transit = transit_start(request->owner, send->receiver, send->mode, send->timed_bytes);
         posting->transit->is_awaited_by_posting = true;
     }

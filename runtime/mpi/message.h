@@ -53,8 +53,10 @@ struct posting {
 void mailbox_init(struct mailbox *mailbox);
 void mailbox_destroy(struct mailbox *mailbox);
 
+/* The send of a smaller message does not wait for its receive. */
+int64_t message_detached_threshold(const struct rank *from, const struct rank *to);
 /* Charges what a send costs its caller before it is posted. */
-void message_pay_send_cost(enum send_mode mode, bool is_blocking, int64_t bytes);
+void message_pay_send_cost(const struct rank *to, enum send_mode mode, bool is_blocking, int64_t bytes);
 void message_send(struct request *request, const struct send *send);
 void message_receive(struct request *request, struct mailbox *mailbox, struct envelope wanted, struct buffer data);
 
@@ -76,5 +78,5 @@ static inline void messages_return_buffers(struct request *request)
         messages_copy_aside(request);
 }
 
-/* The cost from the host's table or else the option's. */
-double overhead_seconds(const struct rank *rank, enum overhead kind, int64_t bytes);
+/* What `rank` pays: by the table for messages within a host, or else its host's, or else the option's. */
+double overhead_seconds(const struct rank *rank, const struct rank *peer, enum overhead kind, int64_t bytes);

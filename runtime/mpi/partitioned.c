@@ -10,6 +10,7 @@
 
 struct channel {
     struct channel_end *sender, *receiver;
+    const struct rank *destination;
     struct envelope envelope;
     int references;
     struct buffer staging; /* the packed message, since the two ends may cut it in different places */
@@ -79,7 +80,7 @@ void partition_ready(struct channel_end *sender, int partition)
     struct channel *channel = sender->channel;
     if (channel) {
         buffer_copy(staged(sender, partition), partition_at(sender, partition));
-        message_pay_send_cost(SEND_STANDARD, false, partition_bytes(sender));
+        message_pay_send_cost(channel->destination, SEND_STANDARD, false, partition_bytes(sender));
     }
     sender->progress[partition] = true;
     if (channel && channel->receiver && channel->receiver->outstanding)
@@ -135,7 +136,9 @@ static void connect_end(struct channel_end *end, const struct comm *comm, int pe
         meeting_key(meeting_key(comm->context->key, end->is_sender ? map_pair(own, other) : map_pair(other, own)), tag);
     void **slot = meeting_attend(meeting_key(key, next_count(meeting_key(key, end->is_sender))), 2);
     if (!*slot) {
-        struct channel channel = {.envelope = {end->is_sender ? comm->rank : peer, tag}, .references = 2};
+        struct channel channel = {.destination = context_member(comm->context, end->is_sender ? other : own),
+                                  .envelope = {end->is_sender ? comm->rank : peer, tag},
+                                  .references = 2};
         *slot = memory_duplicate(&channel, sizeof channel);
     }
     end->channel = *slot;

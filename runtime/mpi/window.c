@@ -199,11 +199,11 @@ static void transfer_arrive(struct event *arrival)
 void window_transfer(struct window *window, int target, int64_t bytes, bool is_fetch, struct request *request)
 {
     struct rank *own = running_rank, *peer = group_rank_at(window->comm->local.group, target);
-    message_pay_send_cost(SEND_STANDARD, false, bytes);
+    message_pay_send_cost(peer, SEND_STANDARD, false, bytes);
     struct access *access = window_access(window, target);
     struct transfer *transfer = pool_allocate(sizeof *transfer);
     *transfer = (struct transfer){.arrival.fire = transfer_arrive,
-                                  .receive_cost = is_fetch ? overhead_seconds(own, OVERHEAD_RECEIVE, bytes) : 0,
+                                  .receive_cost = is_fetch ? overhead_seconds(own, peer, OVERHEAD_RECEIVE, bytes) : 0,
                                   .target = peer->process};
     count_in(transfer, request);
     count_in(transfer, access ? &access->traffic.all : NULL);
@@ -223,7 +223,7 @@ static void signal_group(struct window *window, const struct group *group, int t
         int peer = group_position(window->comm->local.group, group_id(group, i));
         if (is_send) {
             struct send send = comm_address(window->comm, peer, tag, SEND_STANDARD, nothing);
-            message_pay_send_cost(SEND_STANDARD, false, 0);
+            message_pay_send_cost(send.receiver, SEND_STANDARD, false, 0);
             message_send(request, &send);
         } else {
             message_receive(request, comm_own_mailbox(window->comm), (struct envelope){peer, tag}, nothing);

@@ -3,6 +3,11 @@
 
 #include "base/options.h"
 
+/* Each may be null. */
+struct link_profiles {
+    struct profile *bandwidth, *latency, *state;
+};
+
 struct link {
     double bandwidth, latency;
     const char *name; /* null for a cluster's link until link_name() is asked */
@@ -10,6 +15,7 @@ struct link {
     /* For the network model. */
     uint32_t step;
     struct resource *resource;
+    struct link_profiles *profiles; /* null if it never changes */
 };
 
 enum point_kind { POINT_HOST, POINT_ROUTER, POINT_ZONE };
@@ -32,6 +38,7 @@ struct host {
     struct resource *processor;    /* for the model of cores */
     struct mount *mounts;          /* the latest first */
     struct resource *storage_link; /* for the model of storage */
+    struct profile *speed_profile, *state_profile;
 };
 
 struct route {

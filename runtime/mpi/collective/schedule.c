@@ -79,10 +79,11 @@ void schedule_send_data(struct schedule *plan, struct buffer data, int64_t timed
 {
     bool is_instant = style == POST_INSTANT;
     int member = member_of(plan, to);
+    struct rank *receiver = context_member(plan->context, member);
     if (!is_instant)
-        message_pay_send_cost(SEND_STANDARD, style == POST_BLOCKING, timed_bytes);
+        message_pay_send_cost(receiver, SEND_STANDARD, style == POST_BLOCKING, timed_bytes);
     message_send(plan->round, &(struct send){&plan->context->mailboxes[PLANE_COLLECTIVE][member],
-                                             context_member(plan->context, member),
+                                             receiver,
                                              {plan->own_member, plan->tag + is_instant},
                                              is_instant ? SEND_INSTANT : SEND_STANDARD,
                                              timed_bytes,
