@@ -9,7 +9,7 @@
 enum { MOST_RANKS = 1 << 24 };
 
 /* In the order of the choices in the table. */
-enum network_model { NETWORK_SMPI, NETWORK_CM02, NETWORK_LV08, NETWORK_RAW };
+enum network_model { NETWORK_SMPI, NETWORK_CM02, NETWORK_LV08, NETWORK_RAW, NETWORK_IB, NETWORK_CONSTANT };
 enum selector { SELECTOR_MPICH, SELECTOR_OMPI, SELECTOR_DEFAULT };
 
 enum compute { COMPUTE_AUTO, COMPUTE_MEASURED, COMPUTE_COUNTED, COMPUTE_NONE };
@@ -60,6 +60,7 @@ struct options {
     struct size_table loopback_latency_factors, loopback_bandwidth_factors;
     double weight_s, tcp_gamma, loopback_bandwidth, loopback_latency, timing_precision;
     bool crosstraffic;
+    char *infiniband_factors;
 
     int64_t eager_threshold, detached_threshold;
     struct size_table overheads[OVERHEAD_COUNT];

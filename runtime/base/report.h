@@ -14,6 +14,7 @@ enum exit_status {
     STATUS_CHECK = 5,
     STATUS_MAX_TIME = 6,
     STATUS_BASELINE = 7,
+    STATUS_PLATFORM_FAILURE = 8,
     STATUS_TIMEOUT = 124,
 };
 

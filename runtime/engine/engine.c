@@ -22,6 +22,7 @@ enum { RECENT_BITS = 8 };
 double engine_now, engine_limit = INFINITY;
 
 static struct heap timers;
+static size_t alarm_count; /* among them */
 static struct queue ready, deferred;
 /* By a hash of the date. A batch that is pushed out of here still fires; later events only start another. */
 static struct batch *recent_batches[1 << RECENT_BITS];
@@ -94,6 +95,20 @@ void timer_cancel(struct timer *timer)
         heap_remove(&timers, &timer->node);
 }
 
+static void alarm_fire(struct timer *timer)
+{
+    struct alarm *alarm = CONTAINER_OF(timer, struct alarm, timer);
+    alarm_count--;
+    alarm->fire(alarm);
+}
+
+void alarm_set(struct alarm *alarm, double date)
+{
+    alarm_count++;
+    alarm->timer.fire = alarm_fire;
+    timer_set(&alarm->timer, date);
+}
+
 bool engine_skip_to(double date)
 {
     if (ready.first || deferred.first || date > engine_limit ||
@@ -105,13 +120,19 @@ bool engine_skip_to(double date)
 
 size_t engine_timer_count(void)
 {
-    return timers.count;
+    return timers.count - alarm_count;
+}
+
+double engine_horizon(void)
+{
+    double horizon = engine_now + options.timing_precision;
+    return LIKELY(horizon > engine_now) ? horizon : nextafter(engine_now, INFINITY); /* rounding ate the precision */
 }
 
 static void advance(void)
 {
     engine_now = GREATER(engine_now, heap_top(&timers).key);
-    double horizon = engine_now + options.timing_precision;
+    double horizon = engine_horizon();
     do {
         struct heap_node *node = heap_top(&timers).node;
         heap_remove(&timers, node);
@@ -127,7 +148,7 @@ void engine_run(void)
             queue_fire_first(&ready);
         else if (deferred.first)
             queue_fire_first(&deferred);
-        else if (timers.count && heap_top(&timers).key <= engine_limit)
+        else if (timers.count > alarm_count && heap_top(&timers).key <= engine_limit)
             advance();
         else
             return;

@@ -20,6 +20,12 @@ struct timer {
     void (*fire)(struct timer *timer);
 };
 
+/* A timer that is nothing to wait for: it fires only if the clock gets there on the way to something else. */
+struct alarm {
+    struct timer timer;
+    void (*fire)(struct alarm *alarm);
+};
+
 extern double engine_now;
 /* The clock never passes it. */
 extern double engine_limit;
@@ -33,10 +39,14 @@ void event_defer(struct event *event);
 
 void timer_set(struct timer *timer, double date);
 void timer_cancel(struct timer *timer);
+/* It must not be set already. */
+void alarm_set(struct alarm *alarm, double date);
 
+/* What is due before this date belongs to the present instant. It is always after `engine_now`. */
+double engine_horizon(void);
 /* Moves the clock to `date` if nothing is due until then, which saves a sleeper two context switches. */
 bool engine_skip_to(double date);
-/* How many timers are set, scheduled events included. */
+/* How many timers are set, scheduled events included and alarms not. */
 size_t engine_timer_count(void);
 /* Returns when nothing is left to happen before the limit. */
 void engine_run(void);

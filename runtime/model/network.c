@@ -3,37 +3,40 @@
 #include "base/map.h"
 #include "base/options.h"
 #include "base/pool.h"
-#include "model/sharing.h"
+#include "model/infiniband.h"
+#include "model/passage.h"
+#include "model/transfer.h"
 
 #include <inttypes.h>
 #include <math.h>
 
-enum { ENVELOPE_BYTES = 16, REVERSE_WEIGHT = 1, MOST_CONNECTIONS = 1 << 17 };
+enum { ENVELOPE_BYTES = 16, MOST_CONNECTIONS = 1 << 17 };
 
 /* SimGrid's published calibrations. */
+static const char smpi_latency_factors[] = "0:2.01467;257:1.95341;732:1.9503;1426:1.61075;3484:1.88101;5776:2.18796;"
+                                           "9376:2.59299;15424:3.48845;65472:11.6436";
+static const char smpi_bandwidth_factors[] = "0:0.812084;257:0.338112;732:0.341987;1426:0.608902;3484:0.77493;"
+                                             "5776:1.08739;9376:0.58729;15424:0.697866;65472:0.940694";
 static const struct {
     const char *latency_factors, *bandwidth_factors, *weight_s;
 } models[] = {
-    [NETWORK_SMPI] = {"0:2.01467;257:1.95341;732:1.9503;1426:1.61075;3484:1.88101;5776:2.18796;9376:2.59299;"
-                      "15424:3.48845;65472:11.6436",
-                      "0:0.812084;257:0.338112;732:0.341987;1426:0.608902;3484:0.77493;5776:1.08739;9376:0.58729;"
-                      "15424:0.697866;65472:0.940694",
-                      "8775"},
+    [NETWORK_SMPI] = {smpi_latency_factors, smpi_bandwidth_factors, "8775"},
     [NETWORK_CM02] = {"1", "1", "0"},
     [NETWORK_LV08] = {"13.01", "0.97", "20537"},
     [NETWORK_RAW] = {"1", "1", "0"},
+    [NETWORK_IB] = {smpi_latency_factors, smpi_bandwidth_factors, "8775"},
+    [NETWORK_CONSTANT] = {"13.01", "1", "0"},
 };
 
 struct connection {
     double latency;
+    bool varies; /* so that its messages go through transfer.h */
     struct path path;
     struct path_step steps[];
 };
 
 /* By the pair of hosts. It is emptied when full, which bounds the memory. */
 static struct map connections;
-static struct route route;
-static VECTOR(struct path_step) steps;
 
 static void set_model_default(const void *field, const char *value)
 {
@@ -61,27 +64,12 @@ void network_init(void)
     set_model_default(&options.latency_factors, models[options.network_model].latency_factors);
     set_model_default(&options.bandwidth_factors, models[options.network_model].bandwidth_factors);
     set_model_default(&options.weight_s, models[options.network_model].weight_s);
+    if (options.network_model == NETWORK_IB)
+        infiniband_init();
     if (options.network_model == NETWORK_RAW) {
         set_model_default(&options.tcp_gamma, "0");
         set_model_default(&options.crosstraffic, "no");
     }
-}
-
-/* A fat pipe is shared with nobody, so it only caps the rate. */
-static void add_link(struct path *path, struct link *link, uint32_t weight)
-{
-    if (link->is_fat_pipe) {
-        path->cap = fmin(path->cap, link->bandwidth * FULL_WEIGHT / weight);
-        return;
-    }
-    if (!link->resource)
-        link->resource = resource_create(link->bandwidth);
-    if (link->step < steps.count && steps.items[link->step].resource == link->resource) {
-        steps.items[link->step].weight += weight;
-        return;
-    }
-    link->step = (uint32_t)steps.count;
-    VECTOR_PUSH(&steps, (struct path_step){link->resource, weight});
 }
 
 static size_t connection_bytes(size_t step_count)
@@ -89,32 +77,21 @@ static size_t connection_bytes(size_t step_count)
     return sizeof(struct connection) + step_count * sizeof(struct path_step);
 }
 
+/* Under Constant there is no route, and the latency factor is the whole time. */
 static struct connection *connection_create(struct host *from, struct host *to)
 {
-    struct path path = {.cap = INFINITY};
-    steps.count = 0;
-    platform_route(from, to, &route);
-    double latency = route.latency;
-    VECTOR_EACH (link, &route.links) {
-        latency += (*link)->latency;
-        path.penalty += options.weight_s / (*link)->bandwidth;
-        add_link(&path, *link, FULL_WEIGHT);
+    struct passage passage = {.latency = 1, .path = {.penalty = 1, .cap = INFINITY}};
+    bool varies = false;
+    if (options.network_model != NETWORK_CONSTANT) {
+        passage = passage_find(from, to, NULL, NULL);
+        varies = passage.has_profile || from->state_profile || to->state_profile ||
+                 (options.network_model == NETWORK_IB && from != to);
     }
-    path.penalty = path.penalty + latency > 0 ? path.penalty + latency : 1;
-    if (latency > 0 && options.tcp_gamma > 0)
-        path.cap = fmin(path.cap, options.tcp_gamma / (2 * latency));
-    if (options.crosstraffic) {
-        platform_route(to, from, &route);
-        VECTOR_EACH (link, &route.links)
-            add_link(&path, *link, REVERSE_WEIGHT);
-    }
-
-    struct connection *connection = pool_allocate(connection_bytes(steps.count));
-    path.count = (uint32_t)steps.count;
-    path.steps = connection->steps;
-    *connection = (struct connection){latency, path};
-    for (size_t i = 0; i < steps.count; i++)
-        connection->steps[i] = steps.items[i];
+    struct connection *connection = pool_allocate(connection_bytes(passage.path.count));
+    *connection = (struct connection){passage.latency, varies, passage.path};
+    connection->path.steps = connection->steps;
+    for (size_t i = 0; i < passage.path.count; i++)
+        connection->steps[i] = passage.path.steps[i];
     path_finish(&connection->path);
     return connection;
 }
@@ -171,7 +148,10 @@ void network_send(struct host *from, struct host *to, int64_t payload_bytes, str
 {
     const struct connection *connection = connection_between(from, to);
     const struct factors *factors = factors_for(payload_bytes, from == to);
-    flow_start(&connection->path, connection->latency * factors->latency_factor, factors->amount, arrival);
+    if (UNLIKELY(connection->varies))
+        transfer_start(from, to, factors->latency_factor, factors->amount, arrival);
+    else
+        flow_start(&connection->path, connection->latency * factors->latency_factor, factors->amount, arrival);
 }
 
 double network_seconds_alone(struct host *from, struct host *to, int64_t payload_bytes)

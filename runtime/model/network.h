@@ -7,5 +7,5 @@
 /* Fills in the options that the chosen model decides. Call it once they are all read. */
 void network_init(void);
 void network_send(struct host *from, struct host *to, int64_t payload_bytes, struct event *arrival);
-/* What that takes if nothing else is sent. */
+/* What that takes if nothing else is sent, with the links as they were for the first message between these hosts. */
 double network_seconds_alone(struct host *from, struct host *to, int64_t payload_bytes);

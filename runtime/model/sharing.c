@@ -392,7 +392,7 @@ static double ending_date(const struct resource *resource)
     return resource->clock_date + (heap_top(&resource->endings).key - resource->clock) / resource->pace;
 }
 
-static void solve(struct event *event UNUSED)
+static void settle_levels(void)
 {
     for (size_t i = 0; i < marked.count; i++)
         try_forming_group_at_once(marked.items[i]);
@@ -409,6 +409,11 @@ static void solve(struct event *event UNUSED)
         }
     }
     touched.count = 0;
+}
+
+static void solve(struct event *event UNUSED)
+{
+    settle_levels();
     solve_is_due = false;
 }
 
@@ -429,7 +434,7 @@ static size_t flow_bytes(uint32_t hop_count)
     return sizeof(struct flow) + hop_count * sizeof(struct hop);
 }
 
-static void flow_end(struct flow *flow)
+static void flow_destroy(struct flow *flow)
 {
     for (struct hop *hop = flow->hops; hop < flow->hops + flow->hop_count; hop++) {
         struct members *members = &hop->resource->members;
@@ -444,8 +449,13 @@ static void flow_end(struct flow *flow)
     if (flow->capped)
         VECTOR_PUSH(&spent_caps, flow->hops[flow->hop_count - 1].resource);
     live_flows--;
-    event_post(flow->done);
     pool_free(flow, flow_bytes(flow->hop_count));
+}
+
+static void flow_end(struct flow *flow)
+{
+    event_post(flow->done);
+    flow_destroy(flow);
 }
 
 static void end_due_flows(struct timer *timer)
@@ -505,12 +515,8 @@ static void flow_begin(struct event *start)
     }
 }
 
-void flow_start(const struct path *path, double delay, double amount, struct event *done)
+static inline struct flow *flow_create(const struct path *path, double amount, struct event *done)
 {
-    if (!path->count) {
-        event_schedule(done, engine_now + delay + amount / path->cap);
-        return;
-    }
     bool capped = path->cap < INFINITY;
     struct flow *flow = pool_allocate(flow_bytes(path->count + capped));
     *flow = (struct flow){.unit_load = path->unit_load,
@@ -524,10 +530,51 @@ void flow_start(const struct path *path, double delay, double amount, struct eve
         flow->hops[i] = (struct hop){path->steps[i].resource, path->steps[i].weight, 0};
     if (capped)
         flow->hops[path->count] = (struct hop){cap_create(path->cap), FULL_WEIGHT, 0};
+    return flow;
+}
+
+void flow_start(const struct path *path, double delay, double amount, struct event *done)
+{
+    if (!path->count) {
+        event_schedule(done, engine_now + delay + amount / path->cap);
+        return;
+    }
+    struct flow *flow = flow_create(path, amount, done);
     if (delay > 0)
         event_schedule(&flow->start, engine_now + delay);
     else
         event_post(&flow->start);
+}
+
+struct flow *flow_start_now(const struct path *path, double amount, struct event *done)
+{
+    if (!path->count && path->cap == INFINITY) {
+        event_post(done);
+        return NULL;
+    }
+    struct flow *flow = flow_create(path, amount, done);
+    flow_begin(&flow->start);
+    return flow;
+}
+
+double flow_stop(struct flow *flow)
+{
+    if (flow->released)
+        settle_levels();
+    struct resource *bottleneck = flow->bottleneck;
+    double work;
+    if (bottleneck) {
+        request_solve();
+        touch(bottleneck);
+        work = heap_key(&bottleneck->endings, &flow->ending) - bottleneck->clock;
+        heap_remove(&bottleneck->endings, &flow->ending);
+        unpin(flow, 0);
+    } else {
+        work = flow->work - (engine_now - flow->start_date) * flow->top_level;
+        timer_cancel(&flow->alone);
+    }
+    flow_destroy(flow);
+    return fmax(work, 0);
 }
 
 void path_finish(struct path *path)
@@ -546,6 +593,12 @@ struct resource *resource_create(double capacity)
     struct resource *resource = pool_allocate(sizeof *resource);
     *resource = (struct resource){.spare = capacity, .capacity = capacity, .timer.fire = end_due_flows};
     return resource;
+}
+
+void resource_set_capacity(struct resource *resource, double capacity)
+{
+    if (capacity != resource->capacity)
+        resource->capacity = resource->spare = capacity;
 }
 
 void resource_destroy(struct resource *resource)

@@ -333,15 +333,9 @@ static struct reading read_listed(const struct profile *profile, double horizon,
                            fmax(change_at(profile, low).date, horizon));
 }
 
-struct reading profile_read(struct profile *profile, double date, double initial)
+struct reading profile_read(struct profile *profile, double horizon, double initial)
 {
     if (!profile || (!profile->changes.count && !profile->laws.count))
         return (struct reading){.value = initial, .until = INFINITY};
-    double horizon = profile_horizon(date);
     return profile->is_stochastic ? read_stochastic(profile, horizon, initial) : read_listed(profile, horizon, initial);
-}
-
-double profile_horizon(double date)
-{
-    return fmax(date + options.timing_precision, nextafter(date, INFINITY));
 }

@@ -27,9 +27,7 @@ struct reading {
 };
 
 /*
- * What holds at `date`, changes within the timing precision of it included. That is `initial` before the first change,
- * and for a null profile. The dates asked of one profile must not decrease.
+ * What holds after the changes before `horizon`, which must not decrease from one call to the next. That is `initial`
+ * until the first change, and for a null profile.
  */
-struct reading profile_read(struct profile *profile, double date, double initial);
-/* A change before this date has happened at `date`. */
-double profile_horizon(double date);
+struct reading profile_read(struct profile *profile, double horizon, double initial);

@@ -154,7 +154,7 @@ void rank_owe_flops(struct rank *rank, double flops)
 {
     rank->spent_flops += flops;
     rank->total_flops += flops;
-    if (cores_are_contended(rank->host))
+    if (cores_vary_in_pace(rank->host))
         rank->owed_flops += flops;
     else
         rank->owed_seconds += flops / rank->host->speed;

@@ -8,6 +8,7 @@
 #include "rank/cxx_state.h"
 #include "rank/fold/memory_watch.h"
 #include "rank/fold/sites.h"
+#include "rank/host_failure.h"
 #include "rank/huge_pages.h"
 #include "rank/launch.h"
 #include "rank/libc_state.h"
@@ -106,6 +107,8 @@ void ranks_create(int count, const struct command *command)
         rank->command = command;
         rank->in_runtime = true;
         VECTOR_PUSH(&ranks, rank);
+        if (rank->host->state_profile)
+            host_failure_watch(rank);
         task_start(&rank->main, rank, rank_main);
         if (options.show_map)
             report("[rank %d] -> %s", rank->id, host_name(rank->host));

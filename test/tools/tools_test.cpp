@@ -119,7 +119,7 @@ TEST_F(Smpirun, BadInputIsNamed)
         {"-platfrom p.xml ./process", "unknown flag '-platfrom'; did you mean '-platform'?"},
         {"--cfg=smpi/host-sped:1Gf ./process", "did you mean 'smpi/host-speed'?"},
         {"--cfg=smpi/bcast:binomal_tree ./process", "did you mean 'binomial_tree'?"},
-        {"--cfg=network/model:IB ./process", "expected one of: SMPI CM02 LV08 raw"},
+        {"--cfg=network/model:ns-3 ./process", "expected one of: SMPI CM02 LV08 raw"},
         {"--cfg=tracing/platform:yes ./process", "'tracing/platform:yes' is not supported"},
         {"-np four ./process", "bad value 'four'"},
         {"-np 2", "no program was given"},
