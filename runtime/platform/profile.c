@@ -32,7 +32,7 @@ struct random_change {
 struct profile {
     char *file;
     VECTOR(struct change) changes;
-    double period; /* 0 if the list does not repeat */
+    double period; /* 0 if the list does not repeat, or is stochastic */
 
     /* A stochastic one draws its changes as the date reaches them. */
     VECTOR(struct random_change) laws;
@@ -162,6 +162,14 @@ static double typical_delay(struct law law)
                                                : law.first);
 }
 
+static bool is_constant(const struct profile *profile)
+{
+    VECTOR_EACH (change, &profile->changes)
+        if (change->value != profile->changes.items[0].value)
+            return false;
+    return true;
+}
+
 static void settle_repetition(const struct parser *parser)
 {
     struct profile *profile = parser->profile;
@@ -181,6 +189,8 @@ static void settle_repetition(const struct parser *parser)
         profile->period += typical_delay(change->delay);
     if (profile->period < SHORTEST_PERIOD)
         fatal_at(parser->repeat_place, "a profile that repeats must last at least %g s", SHORTEST_PERIOD);
+    if (is_constant(profile))
+        profile->period = 0; /* so that a rate of 0 is known to be for good */
 }
 
 struct profile *profile_parse(const char *text, double periodicity, struct place start)
@@ -335,7 +345,7 @@ static struct reading read_listed(const struct profile *profile, double horizon,
 
 struct reading profile_read(struct profile *profile, double horizon, double initial)
 {
-    if (!profile || (!profile->changes.count && !profile->laws.count))
+    if (!profile || !(profile->is_stochastic ? profile->laws.count : profile->changes.count))
         return (struct reading){.value = initial, .until = INFINITY};
     return profile->is_stochastic ? read_stochastic(profile, horizon, initial) : read_listed(profile, horizon, initial);
 }

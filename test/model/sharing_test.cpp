@@ -1,12 +1,14 @@
 // The incremental solver against plain progressive filling, done again at every event.
 #include "support/workspace.h"
 
+#include <algorithm>
 #include <cmath>
+#include <deque>
 #include <random>
 
 extern "C" {
 #include "base/options.h"
-#include "model/sharing.h"
+#include "model/varying.h"
 }
 
 namespace
@@ -18,9 +20,16 @@ struct Flow {
     std::vector<std::pair<size_t, uint32_t>> weights; // by resource, in twentieths
 };
 
+struct Change {
+    double date;
+    size_t resource;
+    double capacity;
+};
+
 struct Problem {
     std::vector<double> capacities;
     std::vector<Flow> flows;
+    std::vector<Change> changes; // by date
 };
 
 // The level at which each resource would be full, given the rates already fixed.
@@ -70,6 +79,12 @@ std::vector<double> exactEnds(Problem problem)
     for (double now = 0;;) {
         std::vector<size_t> active;
         double next = INFINITY;
+        for (const Change &change : problem.changes) {
+            if (change.date > now)
+                next = std::min(next, change.date);
+            else
+                problem.capacities[change.resource] = change.capacity;
+        }
         for (size_t i = 0; i < ends.size(); i++) {
             if (problem.flows[i].start > now)
                 next = std::min(next, problem.flows[i].start);
@@ -89,8 +104,48 @@ std::vector<double> exactEnds(Problem problem)
     }
 }
 
+// A flow that crosses a resource whose capacity changes.
+struct Follower {
+    varying state;
+    Flow *flow;
+    const Problem *problem;
+    std::vector<path_step> steps;
+};
+
+course follow(varying *state)
+{
+    Follower &follower = *reinterpret_cast<Follower *>(state);
+    const Flow &flow = *follower.flow;
+    if (flow.start >= engine_horizon())
+        return {{}, false, flow.start};
+    double until = INFINITY;
+    for (size_t i = 0; i < flow.weights.size(); i++) {
+        double capacity = follower.problem->capacities[flow.weights[i].first];
+        for (const Change &change : follower.problem->changes) {
+            if (change.resource == flow.weights[i].first && change.date < engine_horizon())
+                capacity = change.capacity;
+            else if (change.resource == flow.weights[i].first)
+                until = std::min(until, change.date);
+        }
+        resource_set_capacity(follower.steps[i].resource, capacity);
+    }
+    path way{flow.penalty, flow.cap, 0, 0, static_cast<uint32_t>(follower.steps.size()), follower.steps.data()};
+    path_finish(&way);
+    return {way, true, until};
+}
+
+bool meetsChange(const Problem &problem, const Flow &flow)
+{
+    return std::ranges::any_of(problem.changes, [&](const Change &change) {
+        return std::ranges::any_of(flow.weights, [&](const auto &step) { return step.first == change.resource; });
+    });
+}
+
 void simulate(Problem &problem)
 {
+    static const varying_class following{
+        follow, [](varying *state) { reinterpret_cast<Follower *>(state)->flow->end = engine_now; }};
+    std::deque<Follower> followers;
     options_reset();
     engine_now = 0;
     std::vector<resource *> resources;
@@ -102,6 +157,11 @@ void simulate(Problem &problem)
         steps.reserve(flow.weights.size());
         for (const auto &[resource, weight] : flow.weights)
             steps.push_back({resources[resource], weight});
+        if (meetsChange(problem, flow)) {
+            followers.push_back({{}, &flow, &problem, steps});
+            varying_start(&followers.back().state, &following, flow.amount);
+            continue;
+        }
         path way{flow.penalty, flow.cap, 0, 0, static_cast<uint32_t>(steps.size()), steps.data()};
         path_finish(&way);
         flow.done.fire = [](event *done) { reinterpret_cast<Flow *>(done)->end = engine_now; };
@@ -113,7 +173,7 @@ void simulate(Problem &problem)
 }
 
 // Few distinct values make ties, which regular programs are full of.
-Problem randomProblem(unsigned seed, size_t resourceCount, size_t flowCount)
+Problem randomProblem(unsigned seed, size_t resourceCount, size_t flowCount, size_t changeCount = 0)
 {
     std::mt19937 random(seed);
     const unsigned variety = seed % 2 ? 3 : 1000;
@@ -130,6 +190,9 @@ Problem randomProblem(unsigned seed, size_t resourceCount, size_t flowCount)
             flow.weights.emplace_back(resource, flow.weights.empty() || random() % 2 ? 20 + random() % 2 : 1);
         problem.flows.push_back(flow);
     }
+    for (size_t i = 0; i < changeCount; i++)
+        problem.changes.push_back({pick(0, 12), random() % resourceCount, pick(0.5, 8)});
+    std::ranges::sort(problem.changes, {}, &Change::date);
     return problem;
 }
 
@@ -138,16 +201,16 @@ Problem randomProblem(unsigned seed, size_t resourceCount, size_t flowCount)
 TEST(Sharing, SharesAreInverseToPenalties)
 {
     // Rates 2 and 1 of 3 until the first ends at 4 / 2 = 2; the second then has 6 - 2 left at rate 3.
-    Problem problem{{3}, {{{}, 0, 4, 1, INFINITY, 0, {{0, 20}}}, {{}, 0, 6, 2, INFINITY, 0, {{0, 20}}}}};
+    Problem problem{{3}, {{{}, 0, 4, 1, INFINITY, 0, {{0, 20}}}, {{}, 0, 6, 2, INFINITY, 0, {{0, 20}}}}, {}};
     simulate(problem);
     EXPECT_DOUBLE_EQ(problem.flows[0].end, 2);
     EXPECT_DOUBLE_EQ(problem.flows[1].end, 2 + 4.0 / 3);
 }
 
-TEST(Sharing, IsExactOnSmallProblems)
+TEST(Sharing, IsExactOnSmallProblemsWhoseCapacitiesMayChange)
 {
-    for (unsigned seed = 0; seed < 400; seed++) {
-        Problem problem = randomProblem(seed, 1 + seed % 17, 1 + seed % 40);
+    for (unsigned seed = 0; seed < 1000; seed++) {
+        Problem problem = randomProblem(seed, 1 + seed % 17, 1 + seed % 40, seed < 400 ? 0 : 1 + seed % 11);
         const std::vector<double> expected = exactEnds(problem);
         simulate(problem);
         for (size_t i = 0; i < expected.size(); i++)
@@ -157,8 +220,8 @@ TEST(Sharing, IsExactOnSmallProblems)
 
 TEST(Sharing, IsCloseInACrowd)
 {
-    for (unsigned seed = 0; seed < 4; seed++) {
-        Problem problem = randomProblem(seed, 4, 400);
+    for (unsigned seed = 0; seed < 6; seed++) {
+        Problem problem = randomProblem(seed, 4, 400, seed < 4 ? 0 : 5);
         const std::vector<double> expected = exactEnds(problem);
         simulate(problem);
         double error = 0;

@@ -76,6 +76,16 @@ TEST_F(Timing, OverheadsApplyToDetachedMessages)
     EXPECT_EQ(dates(two, "send 100000", tables), all(2, "0.002014932"));
 }
 
+TEST_F(Timing, ProtocolsWithinAHostMayDiffer)
+{
+    const std::string eager = "smpi/loopback-async-small-thresh:65536", cost = "smpi/loopback-os:0:1:0";
+    EXPECT_EQ(dates("n0 n0", "late_receiver 1000", eager), "0.000000000 0.010000000");
+    EXPECT_EQ(dates(two, "late_receiver 1000", eager), "0.000000000 0.010218797");
+    // 1 + 1016 / (0.341987 x 1e10)
+    EXPECT_EQ(dates("n0 n0", "bcast 1000", cost), "1.000000000 1.000000297");
+    EXPECT_EQ(dates(two, "bcast 1000", cost), "0.000000000 0.000218797");
+}
+
 TEST_F(Timing, CrossTrafficAndTheWindowLimitTheRate)
 {
     // Rates of 125e6 / 1.05, the same, 125e6 / 2.1, and 4194304 / 0.02.
