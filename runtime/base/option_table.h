@@ -42,6 +42,8 @@ struct option {
     bool is_per_rank;    /* whoever reads it looks at the rank's own options */
 };
 
+/* The position of `word` among blank-separated choices, in any letter case, or -1. */
+int option_choice_index(const char *word, const char *choices);
 /* Null past the end. */
 const struct option *option_at(size_t row);
 /* Its latest setting, as it was written. */

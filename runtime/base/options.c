@@ -1,5 +1,6 @@
 #include "base/options.h"
 
+#include "base/foreign_options.h"
 #include "base/option_table.h"
 #include "base/text.h"
 
@@ -168,35 +169,10 @@ static const struct option table[] = {
      .help = "Swap every module, so that a debugger sees the running rank's globals (`-gdb`)"},
 };
 
-/* SimGrid options that steer its own machinery or its reports. No value of theirs changes a result here. */
-static const char ignored[] =
-    "contexts/factory contexts/nthreads contexts/guard-size contexts/synchro network/optim cpu/optim "
-    "network/maxmin-selective-update cpu/maxmin-selective-update maxmin/precision precision/work-amount path "
-    "smpi/privatization smpi/tmpdir smpi/keep-temps smpi/buffering smpi/pedantic smpi/list-leaks "
-    "smpi/iprobe-cpu-usage smpi/IB-penalty-factors smpi/trace-call-location smpi/trace-call-use-absolute-path "
-    "smpi/shared-malloc-hugepage tracing/smpi tracing/smpi/computing tracing/smpi/sleeping debug/stacktrace "
-    "debug/verbose-exit";
-
 static const char no[] = "no off false 0", yes[] = "yes on true 1";
 
-/* SimGrid options for what Rankfold does not do. They are accepted with the values that ask for nothing. */
-static const struct {
-    const char *prefix, *harmless;
-} unsupported[] = {
-    {"tracing/", no},
-    {"plugin", ""},
-    {"network/solver", "maxmin"},
-    {"cpu/solver", "maxmin"},
-    {"disk/solver", "maxmin"},
-    {"cpu/model", "Cas01"},
-    {"host/model", "default"},
-    {"maxmin/concurrency-limit", "-1"},
-    {"smpi/barrier-collectives", no},
-
-    {"smpi/comp-adjustment-file", ""},
-    {"smpi/papi-events", ""},
-    {"smpi/replay", ""},
-};
+/* smpirun has given the notices about the settings that it hands over. */
+static bool is_importing;
 
 static struct {
     enum option_origin origin;
@@ -204,8 +180,7 @@ static struct {
     char *text;
 } settings[COUNT_OF(table)];
 
-/* The position of `word` among blank-separated choices, in any letter case, or -1. */
-static int choice_index(const char *word, const char *choices)
+int option_choice_index(const char *word, const char *choices)
 {
     for (int index = 0; *choices; index++) {
         size_t length = strcspn(choices, " ");
@@ -241,8 +216,8 @@ static const char *store(const struct option *option, const char *text)
     void *field = option->field;
     switch (option->kind) {
     case KIND_FLAG:
-        *(bool *)field = choice_index(text, yes) >= 0;
-        return *(bool *)field || choice_index(text, no) >= 0 ? NULL : "yes or no";
+        *(bool *)field = option_choice_index(text, yes) >= 0;
+        return *(bool *)field || option_choice_index(text, no) >= 0 ? NULL : "yes or no";
     case KIND_INTEGER:
         return parse_integer(text, field) ? NULL : "a whole number that is not negative";
     case KIND_SIGNED:
@@ -260,9 +235,11 @@ static const char *store(const struct option *option, const char *text)
     case KIND_COSTS:
         return size_table_parse(text, field) ? NULL : "size:seconds:seconds per byte;...";
     case KIND_CHOICE:
-        if (choice_index("no", option->choices) >= 0) /* then yes means the default */
-            text = choice_index(text, no) >= 0 ? "no" : choice_index(text, yes) >= 0 ? option->initial : text;
-        *(int *)field = choice_index(text, option->choices);
+        if (option_choice_index("no", option->choices) >= 0) /* then yes means the default */
+            text = option_choice_index(text, no) >= 0    ? "no"
+                   : option_choice_index(text, yes) >= 0 ? option->initial
+                                                         : text;
+        *(int *)field = option_choice_index(text, option->choices);
         return *(int *)field >= 0 ? NULL : text_format("one of: %s", option->choices);
     case KIND_LIST:
         VECTOR_PUSH((word_list *)field, text_copy(text));
@@ -276,15 +253,8 @@ static const char *store(const struct option *option, const char *text)
 
 static void check_foreign_option(const char *name, const char *value, struct place place)
 {
-    if (text_is_among(name, ignored))
+    if (foreign_option_ignore(name, value, place, is_importing))
         return;
-    for (size_t i = 0; i < COUNT_OF(unsupported); i++) {
-        if (!text_starts_with(name, unsupported[i].prefix))
-            continue;
-        if (!*value || choice_index(value, unsupported[i].harmless) >= 0)
-            return;
-        fatal_at(place, "the SimGrid option '%s:%s' is not supported", name, value);
-    }
     struct suggestion suggestion = {.typed = name};
     for (size_t i = 0; i < COUNT_OF(table); i++) {
         suggestion_offer(&suggestion, table[i].name);
@@ -297,9 +267,10 @@ static void check_foreign_option(const char *name, const char *value, struct pla
 
 void option_set(const char *name, const char *value, enum option_origin origin, struct place place)
 {
+    const char *current = option_current_name(name);
     size_t i = 0;
-    while (i < COUNT_OF(table) && !text_equal(name, table[i].name) &&
-           !(table[i].alias && text_equal(name, table[i].alias)))
+    while (i < COUNT_OF(table) && !option_names_match(current, table[i].name) &&
+           !(table[i].alias && option_names_match(current, table[i].alias)))
         i++;
     if (i == COUNT_OF(table)) {
         check_foreign_option(name, value, place);
@@ -307,6 +278,8 @@ void option_set(const char *name, const char *value, enum option_origin origin, 
     }
     if (origin < settings[i].origin || (table[i].field == &options.host_speed && text_equal(value, "auto")))
         return;
+    if (table[i].field == &options.network_model && option_choice_index(value, "ns-3 ns3") >= 0)
+        fatal_at(place, "ns-3 is not supported: the network models are %s", table[i].choices);
     const char *expected = store(&table[i], value);
     if (expected)
         fatal_at(place, "bad value '%s' for option '%s': expected %s", value, name, expected);
@@ -396,7 +369,9 @@ bool options_import(void)
         if (!name)
             return index > 0;
         strsep(&value, ":");
+        is_importing = true;
         option_set(name, value ? value : "", ORIGIN_COMMAND_LINE, (struct place){0});
+        is_importing = false;
         free(name);
     }
 }

@@ -39,3 +39,14 @@ void *names_find(const struct names *names, const char *name, bool any_case)
     }
     return found;
 }
+
+void names_clear(struct names *names)
+{
+    for (size_t i = 0; i < names->by_hash.capacity; i++) {
+        for (struct named *entry = names->by_hash.entries[i].value, *next; entry; entry = next) {
+            next = entry->next;
+            free(entry);
+        }
+    }
+    map_clear(&names->by_hash);
+}

@@ -106,8 +106,7 @@ static struct point *star_gateway(struct point *member)
 
 static const double *coordinates_of(const struct point *point)
 {
-    const struct node *node = map_get(&point->zone->nodes, point->id);
-    return node && node->has_coordinates ? node->coordinates : NULL;
+    return map_get(&point->zone->coordinates, point->id);
 }
 
 static bool cross_star(const struct crossing *crossing, struct route *route)

@@ -10,21 +10,29 @@ struct element {
     struct place place;
     struct element *parent;
     void *object; /* whatever `open` made of it */
+    struct reader *reader;
 };
 
 /* Lists are separated by blanks. */
 struct tag {
-    const char *names;   /* the first is the usual one */
-    const char *parents; /* empty for the root */
-    const char *attributes;
+    const char *names;      /* the first is the usual one */
+    const char *parents;    /* empty for the root */
+    const char *attributes; /* null for a tag of which nothing is read, not even the tags inside */
     void (*open)(struct element *element);
     void (*close)(struct element *element);
 };
 
-/* Ends the run on any fault, naming the line. Tags in the list `refused` are known but not supported. */
-void xml_read(const char *path, const struct tag *tags, size_t tag_count, const char *refused);
+/* Ends the run on any fault, naming the line. */
+void xml_read(const char *path, const struct tag *tags, size_t tag_count);
 
 bool element_is(const struct element *element, const char *name);
+/* The usual name of its tag. */
+const char *element_name(const struct element *element);
+/* Whichever of two names for an attribute the element uses; the first if it has neither. */
+const char *element_spelling(const struct element *element, const char *name, const char *old_name);
+/* Call the first when the element opens, and the second gives the text inside it when it closes. */
+void element_keep_text(const struct element *element);
+const char *element_content(const struct element *element);
 
 /* In each of these, a null `otherwise` makes the attribute required. */
 const char *element_text(const struct element *element, const char *name, const char *otherwise);

@@ -36,14 +36,12 @@ struct edge {
 typedef uint32_t arc;
 #define NO_ARC UINT32_MAX
 
-/* What a zone knows of a member that a route, a link or coordinates were declared for. */
+/* What a zone knows of a member that a route or a link was declared for. */
 struct node {
     struct point *point;
     uint32_t order;     /* of first mention */
     struct map edges;   /* by the id of the other end, if that is no lower; see zone_find_arc() */
     struct cable spoke; /* in a star */
-    bool has_coordinates;
-    double coordinates[3];
 };
 
 struct zone {
@@ -58,8 +56,9 @@ struct zone {
     VECTOR(struct link *) links;
     VECTOR(struct edge) edges;
     VECTOR(struct cable) cables;
-    struct map nodes;    /* by point id */
-    struct map bypasses; /* by the pair of point ids: 1 + the index of the edge */
+    struct map nodes;       /* by point id */
+    struct map bypasses;    /* by the pair of point ids: 1 + the index of the edge */
+    struct map coordinates; /* by point id: x, y and height, in milliseconds */
     struct link *backbone;
     struct graph *graph; /* once a shortest path is asked for */
 };
@@ -72,6 +71,7 @@ struct names {
 /* False if the name is taken. The name must outlive the table. */
 bool names_add(struct names *names, const char *name, void *value);
 void *names_find(const struct names *names, const char *name, bool any_case);
+void names_clear(struct names *names);
 
 /* Hashes a name letter by letter, starting from 0, whatever their case. */
 static inline uint64_t name_hash_step(uint64_t hash, char letter)
