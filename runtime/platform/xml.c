@@ -46,7 +46,7 @@ static void free_words(word_list words)
     free((void *)words.items);
 }
 
-/* Most words differ in their first letter, and the others are short. */
+/* Inline, since most words differ in their first letter and a call to strcmp() would cost more. */
 static bool same_word(const char *a, const char *b)
 {
     while (*a && *a == *b)
@@ -127,8 +127,11 @@ static void open_element(void *data, const char *name, const char **attributes)
 static void close_element(void *data, const char *name UNUSED)
 {
     struct reader *reader = data;
-    if (reader->unread_depth && --reader->unread_depth)
+    if (reader->unread_depth > 1) {
+        reader->unread_depth--;
         return;
+    }
+    reader->unread_depth = 0;
     struct element *element = reader->innermost;
     if (element->tag->close)
         element->tag->close(element);
