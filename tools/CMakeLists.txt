@@ -53,3 +53,16 @@ add_executable(supervise  supervise/baseline.c supervise/child.c supervise/desti
 target_link_libraries(supervise PRIVATE tool ${JANSSON_LIBRARY} PkgConfig::GLIB)
 set_target_properties(supervise PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${RANKFOLD_LIBEXEC_DIR})
 add_dependencies(smpirun supervise)
+
+add_library(plot STATIC common/plot.c)
+target_include_directories(plot PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(plot PUBLIC PkgConfig::GLIB m)
+
+add_executable(smpicalibrate smpicalibrate/cluster.c smpicalibrate/curve.c smpicalibrate/fit.c smpicalibrate/main.c
+                             smpicalibrate/measure.c smpicalibrate/model.c smpicalibrate/timings.c
+                             supervise/destination.c)
+target_link_libraries(smpicalibrate PRIVATE tool plot)
+# Users' compilers build the benchmark. This target holds it to the project's warnings.
+add_library(calibration_benchmark OBJECT smpicalibrate/benchmark.c)
+target_include_directories(calibration_benchmark PRIVATE ${RANKFOLD_INCLUDE_DIR})
+add_dependencies(calibration_benchmark bindings)
