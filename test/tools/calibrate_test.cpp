@@ -110,8 +110,8 @@ TEST_F(Calibrate, PlantedBreaksAreFoundAmongOutliers)
             return truth(size) * uniform(0.95, 1.05) * (uniform(0, 1) < 0.1 ? 50 : 1) * (size % 29 == 0 ? 4 : 1);
         });
         succeed(std::string("smpicalibrate fit d -o p.xml") + (seed % 2 ? " --within" : ""));
-        std::vector<int> asked = {0, 50, int(first * 0.75), int(first * 1.3), int(second * 0.75), int(second * 1.3),
-                                  1000000, 8000000};
+        std::vector<int> asked = {
+            0, 50, int(first * 0.75), int(first * 1.3), int(second * 0.75), int(second * 1.3), 1000000, 8000000};
         auto times = roundTrips("-platform p.xml", asked);
         for (size_t i = 0; i < asked.size(); i++)
             EXPECT_NEAR(times[i] / truth(asked[i]), 1, 0.05) << asked[i] << " bytes, seed " << seed;
@@ -155,23 +155,23 @@ TEST_F(Calibrate, AFailedMeasurementLeavesNothing)
 TEST_F(Calibrate, BadRowsAreNamedAndTheOldPlatformStays)
 {
     const std::pair<std::string, std::string> cases[] = {
-        {"3s/,0,/,/", ":3: error: expected operation,bytes,start,seconds"},
-        {"4s/[^,]*$/nan/", ":4: error: seconds must be"},
-        {"4s/[^,]*$/-1/", ":4: error: seconds must be"},
-        {"1s/,1,/,1.5,/", ":1: error: bytes must be"},
-        {"2d", ":2: error: expected a row of MPI_Recv"},
-        {"2s/,1,/,2,/", ":2: error: this MPI_Recv has 2 bytes"},
-        {"$d", ":179: error: this MPI_Send has no MPI_Recv"},
-        {"7,$d", ": error: too few sizes: it has 3"},
+        {"3s/,0,/,/", ":3: expected operation,bytes,start,seconds"},
+        {"4s/[^,]*$/nan/", ":4: seconds must be"},
+        {"4s/[^,]*$/-1/", ":4: seconds must be"},
+        {"1s/,1,/,1.5,/", ":1: bytes must be"},
+        {"2d", ":2: expected a row of MPI_Recv"},
+        {"2s/,1,/,2,/", ":2: this MPI_Recv has 2 bytes"},
+        {"$d", ":179: this MPI_Send has no MPI_Recv"},
+        {"7,$d", ": too few sizes: it has 3"},
         {"s/[^,]*$/0/", "take no time"},
-        {"d", ": error: it has no rows"},
+        {"d", ": it has no rows"},
     };
     write("p.xml", "old");
     for (const auto &[edit, message] : cases) {
         writePlainFolder();
         EXPECT_TRUE(failsWith(run("sed -i '" + edit + "' d/PingPong.csv; smpicalibrate fit d -o p.xml"), 2, message));
     }
-    EXPECT_TRUE(failsWith(run("smpicalibrate fit . -o p.xml"), 2, "PingPong.csv: error: there is no such file"));
+    EXPECT_TRUE(failsWith(run("smpicalibrate fit . -o p.xml"), 2, "PingPong.csv: there is no such file"));
     writePlainFolder();
     for (std::string flags : {"--nodes 0", "--cores x", "--speed 3GBps", "--plot p.xml", "--plot no/p.svg", "e"})
         EXPECT_EQ(run("smpicalibrate fit d -o p.xml " + flags).status, 2) << flags;

@@ -150,11 +150,12 @@ void plot_append_svg(GString *svg, const struct plot *plot)
 {
     struct scale x = scale_for(plot, &plot->x, LEFT, RIGHT), y = scale_for(plot, &plot->y, BOTTOM, TOP);
     size_t height = LEGEND_TOP + (plot->count + LEGEND_COLUMNS - 1) / LEGEND_COLUMNS * LEGEND_ROW;
-    g_string_append_printf(svg,
-                           "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%zu\" viewBox=\"0 0 %d %zu\" "
-                           "role=\"img\" font-family=\"sans-serif\" font-size=\"13\" fill=\"#222\">\n"
-                           "<rect width=\"100%%\" height=\"100%%\" fill=\"white\"/>\n",
-                           WIDTH, height, WIDTH, height);
+    g_string_append_printf(
+        svg,
+        "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%zu\" viewBox=\"0 0 %d %zu\" "
+        "role=\"img\" font-family=\"sans-serif\" font-size=\"13\" fill=\"#222\">\n"
+        "<rect width=\"100%%\" height=\"100%%\" fill=\"white\"/>\n",
+        WIDTH, height, WIDTH, height);
     append_text(svg, LEFT, TOP - 18, "font-size=\"16\" font-weight=\"bold\"", plot->title);
     append_ticks(svg, &x, true);
     append_ticks(svg, &y, false);

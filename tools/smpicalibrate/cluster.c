@@ -70,8 +70,10 @@ char *cluster_to_xml(const struct cluster *cluster)
     append_cost(xml, "smpi/iprobe", cluster->iprobe);
     append_cost(xml, "smpi/wtime", cluster->wtime);
     if (cluster->cores > 1)
-        g_string_append_printf(xml, "    <!-- Ranks fill a host before the next; smpirun -ppn overrides this -->\n"
-"    <prop id=\"smpi/ppn\" value=\"%d\"/>\n", cluster->cores);
+        g_string_append_printf(xml,
+                               "    <!-- Ranks fill a host before the next; smpirun -ppn overrides this -->\n"
+                               "    <prop id=\"smpi/ppn\" value=\"%d\"/>\n",
+                               cluster->cores);
     append_model(xml, cluster, BETWEEN);
     append_model(xml, cluster, WITHIN);
     /* A route between hosts crosses the links of both. */

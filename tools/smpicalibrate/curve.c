@@ -3,7 +3,6 @@
 #include "smpicalibrate/curve.h"
 
 #include <math.h>
-#include <stdbool.h>
 
 enum { LEAST_POINTS = 3, PASSES = 4, NEIGHBOURS = 2 };
 /* Differences under this share of a time are not worth a piece. */
@@ -90,15 +89,17 @@ static double median_around(const struct point *points, size_t count, size_t ind
     return quantile(values, 2 * reach + 1, 0.5);
 }
 
-/* The last piece also serves all larger sizes, so its slope must rest on more than a few close ones. */
-static bool may_be_piece(const struct point *points, size_t count, size_t first, size_t end)
+/* The slope of an endless piece must rest on more than a few close sizes. */
+static bool may_be_piece(struct span span, const struct point *points, size_t count, size_t first, size_t end)
 {
     if (first == 0 && end == count)
         return true;
-    return end - first >= LEAST_POINTS && (end < count || points[end - 1].bytes >= 1.5 * points[first].bytes);
+    bool is_endless = span.is_endless && end == count;
+    return end - first >= LEAST_POINTS && (!is_endless || points[end - 1].bytes >= 1.5 * points[first].bytes);
 }
 
-static void find_pieces(GArray *pieces, const struct point *points, const double *weights, size_t count, double price, double least_per_byte)
+static void find_pieces(GArray *pieces, const struct point *points, const double *weights, size_t count, double price,
+                        struct span span)
 {
     /* The best way to fit the points from each one on. */
     struct choice {
@@ -113,19 +114,20 @@ static void find_pieces(GArray *pieces, const struct point *points, const double
         for (size_t end = first + 1; end <= count; end++) {
             struct choice choice = {.end = end};
             sums_add(&sums, &points[end - 1], weights[end - 1]);
-            choice.cost = fit_line(&sums, least_per_byte, &choice.line) + price + best[end].cost;
-            if (choice.cost < best[first].cost && may_be_piece(points, count, first, end))
+            choice.cost = fit_line(&sums, span.least_per_byte, &choice.line) + price + best[end].cost;
+            if (choice.cost < best[first].cost && may_be_piece(span, points, count, first, end))
                 best[first] = choice;
         }
     }
     g_array_set_size(pieces, 0);
     for (size_t first = 0; first < count; first = best[first].end) {
-        best[first].line.boundary = first ? boundary_between(points[first - 1].bytes, points[first].bytes) : 0;
+        best[first].line.boundary =
+            first ? boundary_between(points[first - 1].bytes, points[first].bytes) : span.boundary;
         g_array_append_val(pieces, best[first].line);
     }
 }
 
-void curve_extend(GArray *curve, double boundary, double least_per_byte, const struct point *points, size_t count)
+void curve_extend(GArray *curve, struct span span, const struct point *points, size_t count)
 {
     if (!count)
         return;
@@ -135,10 +137,9 @@ void curve_extend(GArray *curve, double boundary, double least_per_byte, const s
     g_autoptr(GArray) pieces = g_array_new(false, false, sizeof(struct piece));
     for (int pass = 0; pass < PASSES; pass++) {
         for (size_t i = 0; i < count; i++)
-            weights[i] = weight_of(&points[i],
-                                   pass ? curve_value(pieces, points[i].bytes) : median_around(points, count, i), noise);
-        find_pieces(pieces, points, weights, count, price, least_per_byte);
+            weights[i] = weight_of(
+                &points[i], pass ? curve_value(pieces, points[i].bytes) : median_around(points, count, i), noise);
+        find_pieces(pieces, points, weights, count, price, span);
     }
-    g_array_index(pieces, struct piece, 0).boundary = boundary;
     g_array_append_vals(curve, pieces->data, pieces->len);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
 
 struct point {
     double bytes, seconds;
@@ -13,9 +14,15 @@ struct piece {
     double boundary, constant, per_byte;
 };
 
-/* Adds to `curve`, an array of pieces, those that fit the points, which are in order of size. The first starts at
-   `boundary`. */
-void curve_extend(GArray *curve, double boundary, double least_per_byte, const struct point *points, size_t count);
+/* What a run of pieces must keep to. */
+struct span {
+    double boundary; /* of the first */
+    double least_per_byte;
+    bool is_endless; /* the last serves all larger sizes */
+};
+
+/* Adds to `curve`, an array of pieces, those that fit the points, which are in order of size. */
+void curve_extend(GArray *curve, struct span span, const struct point *points, size_t count);
 double curve_value(const GArray *curve, double bytes);
 
 /* A whole size that is at least `below` and less than `above`. */

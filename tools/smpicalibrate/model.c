@@ -100,7 +100,7 @@ static void extend(GArray *curve, const struct model *model, enum cost cost, str
     /* A first row holds at its boundary too, and no two rows may have the same. */
     if (curve->len && boundary == 0 && sizes.count)
         g_array_set_size(curve, 0);
-    curve_extend(curve, boundary, least_per_byte, points, sizes.count);
+    curve_extend(curve, (struct span){boundary, least_per_byte, isinf(below)}, points, sizes.count);
 }
 
 static GArray *curve_create(void)

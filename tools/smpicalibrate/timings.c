@@ -29,7 +29,8 @@ static char *read_text(const char *path)
     if (!text && errno == ENOENT)
         return NULL;
     if (!text)
-        fatal_at((struct place){path, 0}, "cannot read it: %s", errno == EFBIG ? "it is over 256 MiB" : strerror(errno));
+        fatal_at((struct place){path, 0}, "cannot read it: %s",
+                 errno == EFBIG ? "it is over 256 MiB" : strerror(errno));
     if (strlen(text) != length)
         fatal_at((struct place){path, 0}, "it holds null bytes, as UTF-16 does; save it as UTF-8");
     if (text_starts_with(text, "\xEF\xBB\xBF"))
