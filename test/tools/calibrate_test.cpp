@@ -183,7 +183,7 @@ TEST_F(Calibrate, RowsMayBeSavedInOtherWays)
     writePlainFolder();
     std::string clean = succeed("smpicalibrate fit d -o /dev/stdout");
     EXPECT_TRUE(clean.ends_with("</platform>\n"));
-    std::string rows = std::regex_replace(succeed("tr A-Z a-z <d/PingPong.csv"), std::regex("\n"), " \r\n\r\n");
+    std::string rows = std::regex_replace(succeed("tr A-Z a-z <d/PingPong.csv"), std::regex("\n"), ", \r\n,,,\r\n\r\n");
     write("d/PingPong.csv", "\xEF\xBB\xBF# a note\r\noperation,bytes,start,seconds\r\n" + rows + "# the end");
     EXPECT_EQ(succeed("smpicalibrate fit d -o /dev/stdout"), clean);
 }

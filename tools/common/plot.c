@@ -132,13 +132,14 @@ static void append_series(GString *svg, const struct plot *plot, size_t index, c
                           const struct scale *y)
 {
     const struct plot_series *series = &plot->series[index];
-    g_autofree struct plot_point *pixels = g_new(struct plot_point, series->count);
+    struct plot_point *pixels = g_new(struct plot_point, series->count);
     size_t count = 0;
     for (const struct plot_point *point = series->points; point < series->points + series->count; point++)
         if (is_shown(plot, *point))
             pixels[count++] =
                 (struct plot_point){pixel_at(x, coordinate(x, point->x)), pixel_at(y, coordinate(y, point->y))};
     append_marks(svg, series, pixels, count);
+    g_free(pixels);
 
     size_t row = index / LEGEND_COLUMNS, column = index % LEGEND_COLUMNS;
     double left = LEFT + (double)column * (RIGHT - LEFT) / LEGEND_COLUMNS, top = LEGEND_TOP + (double)row * LEGEND_ROW;

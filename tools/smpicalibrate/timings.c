@@ -77,7 +77,11 @@ static GArray *read_rows(const char *path, const char *first_call, const char *s
     GArray *rows = g_array_new(false, false, sizeof(struct row));
     struct place place = {path, 1};
     for (char *rest = text, *line; (line = text_next_field(&rest, "\n")); place.line++) {
-        line[strcspn(line, "#")] = '\0';
+        /* Spreadsheets pad rows with empty cells. */
+        size_t length = strcspn(line, "#");
+        while (length && strchr(", \t\r", line[length - 1]))
+            length--;
+        line[length] = '\0';
         line = text_trim(line);
         if (!*line || (!rows->len && g_ascii_strcasecmp(line, "operation,bytes,start,seconds") == 0))
             continue;
