@@ -50,7 +50,7 @@ struct passage passage_find(struct host *from, struct host *to, link_visitor *vi
         path->penalty += options.weight_s / (*link)->bandwidth;
     }
     path->penalty = path->penalty + passage.latency > 0 ? path->penalty + passage.latency : 1;
-    if (passage.latency > 0 && options.tcp_gamma > 0)
+    if (passage.latency > 0 && options.tcp_gamma > 0 && route.links.count)
         path->cap = fmin(path->cap, options.tcp_gamma / (2 * passage.latency));
     if (options.crosstraffic) {
         platform_route(to, from, &route);

@@ -81,7 +81,9 @@ static struct slots parse_line(char *line, struct place place)
 static void add_line(struct slot_list *list, char *line, struct place place)
 {
     struct slots slots = parse_line(line, place);
-    slots.count = options.ranks_per_host ? options.ranks_per_host : slots.count;
+    /* A platform's own setting is only the default for hosts that no list gives. */
+    if (options.ranks_per_host && !option_place(&options.ranks_per_host).file)
+        slots.count = options.ranks_per_host;
     VECTOR_PUSH(&list->lines, slots);
     list->total += slots.count;
 }

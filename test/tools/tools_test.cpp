@@ -120,7 +120,7 @@ TEST_F(Smpirun, BadInputIsNamed)
         {"--cfg=smpi/host-sped:1Gf ./process", "did you mean 'smpi/host-speed'?"},
         {"--cfg=smpi/bcast:binomal_tree ./process", "did you mean 'binomial_tree'?"},
         {"--cfg=network/model:ns-3 ./process", "expected one of: SMPI CM02 LV08 raw"},
-        {"--cfg=tracing/platform:yes ./process", "'tracing/platform:yes' is not supported"},
+        {"--cfg=network/solver:bmf ./process", "'network/solver:bmf' is not supported"},
         {"-np four ./process", "bad value 'four'"},
         {"-np 2", "no program was given"},
         {"./process :", "no program was given"},
