@@ -48,8 +48,8 @@ set_target_properties(survey PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${RANKFOLD_LIBE
                                         INTERPROCEDURAL_OPTIMIZATION ${RANKFOLD_IPO})
 add_dependencies(smpirun survey)
 
-add_executable(supervise  supervise/baseline.c supervise/child.c supervise/destination.c supervise/explore.c
-                         supervise/junit.c supervise/main.c supervise/records.c supervise/run.c supervise/summary.c)
+file(GLOB supervise_sources CONFIGURE_DEPENDS supervise/*.c)
+add_executable(supervise ${supervise_sources})
 target_link_libraries(supervise PRIVATE tool ${JANSSON_LIBRARY} PkgConfig::GLIB)
 set_target_properties(supervise PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${RANKFOLD_LIBEXEC_DIR})
 add_dependencies(smpirun supervise)

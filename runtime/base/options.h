@@ -83,7 +83,8 @@ struct options {
 
     /* For the supervisor. */
     int64_t explored_runs;
-    char *json_path, *junit_path, *baseline_path, *tolerance;
+    char *json_path, *junit_path, *baseline_path, *tolerance, *report_path, *timeline_path;
+    bool analyze;
     double timeout_seconds;
 
     bool keep_file_data, log_file_access;
@@ -105,6 +106,11 @@ struct options {
 };
 
 extern struct options options;
+
+static inline bool options_ask_for_analysis(void)
+{
+    return options.analyze || options.report_path;
+}
 
 /* A later origin overrides an earlier one, whichever comes first in time. */
 enum option_origin { ORIGIN_DEFAULT, ORIGIN_PLATFORM, ORIGIN_COMMAND_LINE };

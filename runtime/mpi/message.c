@@ -1,14 +1,17 @@
 #include "mpi/message.h"
 
 #include "base/pool.h"
-#include "model/network.h"
+
 #include "mpi/check/finding.h"
 #include "mpi/check/loans.h"
 #include "mpi/check/typemap.h"
 #include "mpi/counters.h"
+#include "mpi/traffic.h"
 
 /* Real libraries copy a short message in the call, and programs that reuse its variable too early rely on that. */
 enum { LONGEST_COPIED_AT_ONCE = 256 };
+
+const struct traffic_listener *traffic_listener;
 
 /* A message on the network. */
 struct transit {
@@ -49,7 +52,7 @@ static int64_t eager_threshold(const struct rank *from, const struct rank *to)
 void message_pay_send_cost(const struct rank *to, enum send_mode mode, bool is_blocking, int64_t bytes)
 {
     if (!is_blocking || mode != SEND_STANDARD || bytes < message_detached_threshold(running_rank, to))
-        task_sleep(overhead_seconds(running_rank, to, is_blocking ? OVERHEAD_SEND : OVERHEAD_ISEND, bytes));
+        traffic_pay(overhead_seconds(running_rank, to, is_blocking ? OVERHEAD_SEND : OVERHEAD_ISEND, bytes));
 }
 
 static void transit_arrive(struct event *arrival)
@@ -83,7 +86,8 @@ static COLD void count_transit(struct transit *transit, const struct rank *from,
     transit->due_date = engine_now + network_seconds_alone(from->host, to->host, bytes);
 }
 
-static struct transit *transit_start(const struct rank *from, const struct rank *to, enum send_mode mode, int64_t bytes)
+static struct transit *transit_start(const struct rank *from, const struct rank *to, enum send_mode mode, int64_t bytes,
+                                     bool holds_sender)
 {
     struct transit *transit = pool_allocate(sizeof *transit);
     *transit = (struct transit){.arrival.fire = transit_arrive, .has_arrived = mode == SEND_INSTANT};
@@ -94,7 +98,7 @@ static struct transit *transit_start(const struct rank *from, const struct rank 
         transit->receive_cost = cost;
     if (UNLIKELY(counters_are_kept))
         count_transit(transit, from, to, bytes);
-    network_send(from->host, to->host, bytes, &transit->arrival);
+    traffic_send((struct passenger){from, to, bytes, holds_sender}, &transit->arrival);
     return transit;
 }
 
@@ -193,7 +197,7 @@ void message_send(struct request *request, const struct send *send)
         if (UNLIKELY(counters_are_kept))
             counters_note_late_sender(receiver);
         counters_note_queue_change(send->receiver);
-        transit_attach(transit_start(request->owner, send->receiver, send->mode, send->timed_bytes),
+        transit_attach(transit_start(request->owner, send->receiver, send->mode, send->timed_bytes, holds_sender),
                        holds_sender ? request : NULL, receiver);
         return;
     }
@@ -213,7 +217,7 @@ void message_send(struct request *request, const struct send *send)
     if (!posting->holds_sender && send->mode != SEND_INSTANT && buffer_bytes(send->data) <= LONGEST_COPIED_AT_ONCE)
         copy_aside(posting);
     if (!holds_sender && send->timed_bytes < eager_threshold(request->owner, send->receiver)) {
-        posting->transit = transit_start(request->owner, send->receiver, send->mode, send->timed_bytes);
+        posting->transit = transit_start(request->owner, send->receiver, send->mode, send->timed_bytes, false);
         posting->transit->is_awaited_by_posting = true;
     }
     counter_add(send->receiver, COUNTER_UNEXPECTED, send->mode != SEND_INSTANT);
@@ -227,8 +231,9 @@ void message_accept(struct request *request, struct posting *send, struct buffer
     if (UNLIKELY(checks_on) && request->comm)
         check_match(request, data, request->owner->process->origin, send->sender, send->data, send->origin);
     deliver(request, data, send->entry.envelope, send->data);
-    struct transit *transit =
-        send->transit ? send->transit : transit_start(send->sender, send->receiver, send->mode, send->timed_bytes);
+    struct transit *transit = send->transit ? send->transit
+                                            : transit_start(send->sender, send->receiver, send->mode, send->timed_bytes,
+                                                            send->holds_sender && !send->awaits_match);
     struct request *sender = send->holds_sender ? send->request : NULL;
     bool releases_sender = send->awaits_match;
     send->transit = NULL;

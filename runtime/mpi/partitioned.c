@@ -1,10 +1,10 @@
 #include "mpi/partitioned.h"
 
 #include "base/pool.h"
-#include "model/network.h"
 #include "mpi/comm_build.h"
 #include "mpi/meeting.h"
 #include "mpi/process.h"
+#include "mpi/traffic.h"
 
 #include <string.h>
 
@@ -71,8 +71,9 @@ static void parcel_send(struct channel *channel, int partition)
 {
     struct parcel *parcel = pool_allocate(sizeof *parcel);
     *parcel = (struct parcel){{.fire = parcel_arrive}, channel, partition};
-    network_send(channel->sender->request->owner->host, channel->receiver->request->owner->host,
-                 partition_bytes(channel->sender), &parcel->arrival);
+    traffic_send((struct passenger){channel->sender->request->owner, channel->receiver->request->owner,
+                                    partition_bytes(channel->sender), true},
+                 &parcel->arrival);
 }
 
 void partition_ready(struct channel_end *sender, int partition)

@@ -4,6 +4,7 @@
 #include "mpi/check/loans.h"
 #include "mpi/counters.h"
 #include "mpi/message.h"
+#include "mpi/traffic.h"
 
 struct waiter {
     struct task *task;
@@ -116,7 +117,7 @@ static COLD void pay_receive_costs(struct request *const *requests, int count, d
     for (int i = 0; i < count; i++)
         end = GREATER(end + costs[i].total, costs[i].earliest_end);
     free(costs);
-    task_sleep(end - engine_now);
+    traffic_pay(end - engine_now);
 }
 
 void requests_conclude(struct request *const *requests, int count, double wait_start)

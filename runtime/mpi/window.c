@@ -2,12 +2,13 @@
 #include "mpi/window.h"
 
 #include "base/pool.h"
-#include "model/network.h"
+
 #include "mpi/check/epochs.h"
 #include "mpi/check/finding.h"
 #include "mpi/comm_build.h"
 #include "mpi/meeting.h"
 #include "mpi/process.h"
+#include "mpi/traffic.h"
 
 #include <search.h>
 
@@ -211,7 +212,8 @@ void window_transfer(struct window *window, int target, int64_t bytes, bool is_f
     count_in(transfer, access && is_fetch ? &access->traffic.fetches : NULL);
     count_in(transfer, is_fetch ? &window->traffic.fetches : NULL);
     count_in(transfer, window->started ? window_exposure(window, target)->incoming : NULL);
-    network_send((is_fetch ? peer : own)->host, (is_fetch ? own : peer)->host, bytes, &transfer->arrival);
+    traffic_send((struct passenger){is_fetch ? peer : own, is_fetch ? own : peer, bytes, !is_fetch},
+                 &transfer->arrival);
 }
 
 /* Sends an empty message to each member of the group, or receives one from each. */

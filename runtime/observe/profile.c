@@ -1,76 +1,176 @@
 #include "observe/profile.h"
 
 #include "base/results.h"
+#include "base/text.h"
 
-struct call_site {
-    struct origin origin;
-    int64_t count;
-    double seconds, compute_seconds; /* in the calls, and in the computation that led up to them */
-};
+enum { MOST_ROWS = 1024 };
 
-struct stopwatch {
-    struct call_site *site;
-    double since;
-};
+const char *const activity_names[ACTIVITY_COUNT] = {"compute", "transfer", "wait"};
+void (*profile_on_stretch)(const struct rank *, enum activity, double, const struct call_site *);
 
 static struct map by_origin;
 static VECTOR(struct call_site *) sites;
-static VECTOR(struct stopwatch) stopwatches; /* by rank */
+static VECTOR(struct stopwatch) stopwatches;
 
-static struct call_site *site_of(struct origin origin)
+struct call_site *profile_site(struct origin origin)
 {
     uint64_t key = (uintptr_t)origin.site ^ hash_mix((uintptr_t)origin.call);
     struct call_site *site = map_get(&by_origin, key);
     if (!site) {
-        site = memory_duplicate(&(struct call_site){.origin = origin}, sizeof *site);
+        site = NEW(struct call_site);
+        *site =
+            (struct call_site){origin, (int)sites.count, .is_for_files = text_starts_with(origin.call, "MPI_File_")};
         map_put(&by_origin, key, site);
         VECTOR_PUSH(&sites, site);
     }
     return site;
 }
 
-static void begin(struct rank *rank, struct origin origin)
+struct stopwatch *stopwatch_of(const struct rank *rank)
 {
-    while (stopwatches.count <= (size_t)rank->id)
-        VECTOR_PUSH(&stopwatches, (struct stopwatch){.since = engine_now});
-    struct stopwatch *stopwatch = &stopwatches.items[rank->id];
-    struct call_site *site = site_of(origin);
-    site->count++;
-    site->compute_seconds += engine_now - stopwatch->since;
-    *stopwatch = (struct stopwatch){site, engine_now};
+    while (UNLIKELY(stopwatches.count <= (size_t)rank->id))
+        VECTOR_PUSH(&stopwatches, (struct stopwatch){.since = rank_by_id((int)stopwatches.count)->start_date});
+    return &stopwatches.items[rank->id];
 }
 
-void profile_enter(struct rank *rank)
+static void turn_to(const struct rank *rank, struct stopwatch *stopwatch, enum activity next)
 {
-    begin(rank, rank->process->origin);
-}
-
-void profile_leave(struct rank *rank)
-{
-    struct stopwatch *stopwatch = &stopwatches.items[rank->id];
-    stopwatch->site->seconds += engine_now - stopwatch->since;
+    double seconds = engine_now - stopwatch->since;
+    if (seconds > 0) {
+        stopwatch->seconds[stopwatch->activity] += seconds;
+        stopwatch->site->seconds[stopwatch->activity] += seconds;
+        if (profile_on_stretch)
+            profile_on_stretch(rank, stopwatch->activity, stopwatch->since, stopwatch->site);
+    }
     stopwatch->since = engine_now;
+    stopwatch->activity = next;
 }
 
-void profile_exit(struct rank *rank)
+static enum activity activity_in_call(const struct stopwatch *stopwatch)
 {
-    begin(rank, (struct origin){"exit", NULL});
+    return stopwatch->transfers || stopwatch->site->is_for_files ? ACTIVITY_TRANSFER : ACTIVITY_WAIT;
+}
+
+void profile_enter(const struct rank *rank, struct call_site *site)
+{
+    struct stopwatch *stopwatch = stopwatch_of(rank);
+    stopwatch->site = site;
+    stopwatch->site->count++;
+    turn_to(rank, stopwatch, activity_in_call(stopwatch));
+}
+
+void profile_leave(const struct rank *rank)
+{
+    turn_to(rank, stopwatch_of(rank), ACTIVITY_COMPUTE);
+}
+
+void profile_count_transfer(const struct rank *rank, int change)
+{
+    struct stopwatch *stopwatch = stopwatch_of(rank);
+    stopwatch->transfers += change;
+    if (stopwatch->activity != ACTIVITY_COMPUTE && stopwatch->activity != activity_in_call(stopwatch))
+        turn_to(rank, stopwatch, activity_in_call(stopwatch));
+}
+
+void profile_stop(void)
+{
+    for (int id = 0; id < rank_count(); id++) {
+        const struct rank *rank = rank_by_id(id);
+        if (!rank->has_exited && stopwatch_of(rank)->activity == ACTIVITY_COMPUTE)
+            profile_enter(rank, profile_site((struct origin){"stop", NULL}));
+        if (!rank->has_exited)
+            profile_leave(rank);
+    }
+}
+
+static void write_parts(const char *prefix, const double seconds[ACTIVITY_COUNT], double divisor)
+{
+    for (int activity = 0; activity < ACTIVITY_COUNT; activity++) {
+        char key[64];
+        snprintf(key, sizeof key, "%s%s_seconds", prefix, activity_names[activity]);
+        result_number(key, seconds[activity] / divisor);
+    }
+}
+
+static void write_origin(struct origin origin)
+{
+    struct frame frame = symbols_find(origin.site);
+    result_text("call", origin.call);
+    result_text("function", frame.function);
+    result_text("file", frame.place.file);
+    if (frame.place.line)
+        result_integer("line", frame.place.line);
+}
+
+static void write_sites(void)
+{
+    VECTOR_EACH (each, &sites) {
+        const struct call_site *site = *each;
+        result_begin("calls");
+        write_origin(site->origin);
+        result_integer("count", site->count);
+        result_integer("bytes", site->bytes);
+        result_number("seconds", site->seconds[ACTIVITY_TRANSFER] + site->seconds[ACTIVITY_WAIT]);
+        write_parts("", site->seconds, 1);
+        if (options_ask_for_analysis())
+            write_parts("critical_", site->critical_seconds, 1);
+        result_end();
+    }
+}
+
+/* The mean over some ranks, into the open record. */
+static void write_mean(int first, int count, const char *prefix)
+{
+    double sums[ACTIVITY_COUNT] = {0};
+    for (int id = first; id < first + count; id++)
+        for (int activity = 0; activity < ACTIVITY_COUNT; activity++)
+            sums[activity] += stopwatch_of(rank_by_id(id))->seconds[activity];
+    write_parts(prefix, sums, count);
+}
+
+/* What the numbers of sites stand for, since the supervisor merges and sorts the calls. */
+static void write_site_names(void)
+{
+    VECTOR_EACH (site, &sites) {
+        result_begin("sites");
+        write_origin((*site)->origin);
+        result_end();
+    }
+}
+
+static void write_ranks(void)
+{
+    int each = (rank_count() + MOST_ROWS - 1) / MOST_ROWS;
+    for (int first = 0; first < rank_count(); first += each) {
+        int count = LESSER(each, rank_count() - first);
+        double seconds = 0;
+        for (int id = first; id < first + count; id++)
+            seconds += stopwatch_of(rank_by_id(id))->since - rank_by_id(id)->start_date;
+        result_begin("rank_times");
+        result_integer("rank", first);
+        result_integer("ranks", count);
+        result_number("seconds", seconds / count);
+        write_mean(first, count, "");
+        result_end();
+    }
 }
 
 void profile_write(void)
 {
-    VECTOR_EACH (each, &sites) {
-        const struct call_site *site = *each;
-        struct frame frame = symbols_find(site->origin.site);
-        result_begin("calls");
-        result_text("call", site->origin.call);
-        result_text("function", frame.function);
-        result_text("file", frame.place.file);
-        if (frame.place.line)
-            result_integer("line", frame.place.line);
-        result_integer("count", site->count);
-        result_number("seconds", site->seconds);
-        result_number("compute_seconds", site->compute_seconds);
-        result_end();
-    }
+    struct rank *busiest = rank_by_id(0);
+    stopwatch_of(rank_by_id(rank_count() - 1));
+    for (int id = 1; id < rank_count(); id++)
+        if (stopwatches.items[id].seconds[ACTIVITY_COMPUTE] > stopwatch_of(busiest)->seconds[ACTIVITY_COMPUTE])
+            busiest = rank_by_id(id);
+    result_begin("");
+    write_mean(0, rank_count(), "mean_");
+    result_integer("busiest_rank", busiest->id);
+    result_text("busiest_host", host_name(busiest->host));
+    result_number("busiest_compute_seconds", stopwatch_of(busiest)->seconds[ACTIVITY_COMPUTE]);
+    result_end();
+    if (options_ask_for_analysis())
+        write_ranks();
+    if (options.report_path)
+        write_site_names();
+    write_sites();
 }

@@ -105,6 +105,7 @@ void ranks_create(int count, const struct command *command)
         rank->id = rank_count();
         rank->host = placement_next();
         rank->command = command;
+        rank->start_date = engine_now;
         rank->in_runtime = true;
         VECTOR_PUSH(&ranks, rank);
         if (rank->host->state_profile)

@@ -31,7 +31,7 @@ struct rank {
     /* See compute.h. */
     double owed_seconds, owed_flops, burst_seconds;
     double spent_seconds, spent_flops; /* owed since a trace last took them */
-    double total_flops;
+    double total_flops, start_date;
     int64_t burst_start; /* 0 between bursts; the real date, if that is needed */
     int64_t burst_start_count, watched_nanoseconds;
     double *diversion;     /* if set, bursts are added here and not charged */

@@ -35,9 +35,11 @@ static int become_symbolizer(void *argument UNUSED)
 }
 
 /* The child shares our memory until it has become the symbolizer, so it starts as fast beside a million ranks. */
-static void start_symbolizer(void)
+void symbols_prepare(void)
 {
     static char stack[SPAWN_STACK_BYTES] __attribute__((aligned(16)));
+    if (answers)
+        return;
     answers = memory_try_reserve(ANSWERS_BYTES);
     answers_end = answers ? answers + ANSWERS_BYTES : NULL;
     if (readlink("/proc/self/exe", executable, sizeof executable - 1) < 0 ||
@@ -82,8 +84,7 @@ static struct place parse_place(char *text)
 int symbols_expand(const void *return_address, struct frame *frames, int most)
 {
     const struct module *module = loader_module_at(return_address);
-    if (!answers)
-        start_symbolizer();
+    symbols_prepare();
     *frames = (struct frame){0};
     if (!module || answers_end - answers < LONGEST_ANSWER)
         return 1;

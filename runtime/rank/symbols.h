@@ -13,6 +13,8 @@ struct frame {
 int symbols_expand(const void *return_address, struct frame *frames, int most);
 /* The first of them; all zeroes for a null address. */
 struct frame symbols_find(const void *return_address);
+/* Starts the symbolizer early, so that it loads beside the run. */
+void symbols_prepare(void);
 /* Files in the present working directory will be named from there. */
 void symbols_init(void);
 

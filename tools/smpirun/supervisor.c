@@ -26,8 +26,9 @@ void supervisor_note_flag(char **flag, char **end)
 
 bool supervisor_is_needed(void)
 {
-    const void *const fields[] = {&options.explored_runs, &options.json_path, &options.junit_path,
-                                  &options.baseline_path, &options.tolerance, &options.timeout_seconds};
+    const void *const fields[] = {&options.explored_runs, &options.json_path,  &options.junit_path,
+                                  &options.baseline_path, &options.tolerance,  &options.timeout_seconds,
+                                  &options.analyze,       &options.report_path};
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         if (option_is_given(fields[i]))
             return true;

@@ -3,6 +3,7 @@
 #include "base/results.h"
 #include "base/text.h"
 #include "common/supervision.h"
+#include "supervise/analysis.h"
 #include "supervise/baseline.h"
 #include "supervise/destination.h"
 #include "supervise/explore.h"
@@ -46,7 +47,8 @@ static void prepare_output(struct output *output)
 static void check_options(void)
 {
     /* A variable that a script forgot to set must not turn a gate off. */
-    char *const *const texts[] = {&options.json_path, &options.junit_path, &options.baseline_path, &options.tolerance};
+    char *const *const texts[] = {&options.json_path, &options.junit_path, &options.baseline_path, &options.tolerance,
+                                  &options.report_path};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         if (option_is_given(texts[i]) && !*texts[i])
             fatal(STATUS_BAD_INPUT, "the value of --%s is empty", flag_of(texts[i]));
@@ -69,6 +71,7 @@ static json_t *summarize(const struct run *run)
     json_object_update_missing(summary, run->facts);
     results_close();
     records_take(own_records, summary);
+    analysis_find_causes(summary);
     return summary;
 }
 
@@ -77,6 +80,8 @@ static int write_outputs(const struct run *run)
 {
     report_conclude = NULL;
     json_auto_t *summary = summarize(run);
+    if (options.analyze)
+        analysis_print(summary);
     bool is_written = true;
     for (const struct output *output = outputs; output < outputs + COUNT_OF(outputs); output++) {
         const struct destination *destination = &output->destination;

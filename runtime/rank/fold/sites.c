@@ -2,6 +2,7 @@
 
 #include "base/intervals.h"
 #include "base/map.h"
+#include "base/results.h"
 #include "base/text.h"
 #include "rank/fold/folding.h"
 #include "rank/loader.h"
@@ -14,7 +15,7 @@
 #include <string.h>
 
 /* By default only blocks that could fill the memory are counted: from this much over all ranks, or from 1 MiB each. */
-enum { NOTABLE_TOTAL = 1 << 28, NOTABLE_BLOCK = 1 << 20 };
+enum { NOTABLE_TOTAL = 1 << 28, NOTABLE_BLOCK = 1 << 20, REPORTED_BLOCK = 4096 };
 
 struct counted {
     struct site *site;
@@ -42,6 +43,8 @@ void sites_init(int rank_count)
     }
     is_matched = NEW_ARRAY(bool, options.shared_sites.count);
     sites_smallest_watched = LESSER(NOTABLE_TOTAL / rank_count, NOTABLE_BLOCK);
+    if (options.report_path)
+        sites_smallest_watched = LESSER(sites_smallest_watched, REPORTED_BLOCK);
     if (options.fold_threshold)
         sites_smallest_watched = LESSER(sites_smallest_watched, (size_t)options.fold_threshold);
     if (options.shared_sites.count || options.show_allocations || options.check)
@@ -225,6 +228,20 @@ void sites_report(int most)
         if (!last)
             report("the allocation sites that held the most, over all ranks; fold those whose values do not matter:");
         report_site(last = next);
+    }
+}
+
+void sites_write(void)
+{
+    for (const struct site *site = all; site; site = site->next) {
+        if (!site->peak_bytes)
+            continue;
+        result_begin("allocations");
+        result_text("site", site->name);
+        result_integer("peak_bytes", (int64_t)site->peak_bytes);
+        result_integer("blocks", (int64_t)site->peak_blocks);
+        result_flag("folded", site->has_folded);
+        result_end();
     }
 }
 

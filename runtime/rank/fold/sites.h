@@ -42,5 +42,7 @@ bool sites_block_is_unchanged(struct tracked_block block);
 
 /* Lists those that held the most memory, each with the flag that folds it. It allocates nothing. */
 void sites_report(int most);
+/* As the table "allocations" of the results. */
+void sites_write(void);
 /* Warns of each --share that no allocation matched. */
 void sites_report_unused(void);
