@@ -21,7 +21,7 @@ file(GLOB product_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
 list(REMOVE_ITEM product_sources ${unit_sources})
 add_executable(product_tests ${product_sources})
 target_link_libraries(product_tests PRIVATE test_support)
-add_dependencies(product_tests smpicalibrate smpicc smpirun describe replay supervise)
+add_dependencies(product_tests smpicalibrate smpicc smpireport smpirun describe replay supervise)
 
 foreach(tests unit_tests product_tests)
     set_target_properties(${tests} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

@@ -49,6 +49,7 @@ set_target_properties(survey PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${RANKFOLD_LIBE
 add_dependencies(smpirun survey)
 
 file(GLOB supervise_sources CONFIGURE_DEPENDS supervise/*.c)
+list(FILTER supervise_sources EXCLUDE REGEX "/(destination|growth|summary)\\.c$") # these are in `reporting`
 add_executable(supervise ${supervise_sources})
 target_link_libraries(supervise PRIVATE tool ${JANSSON_LIBRARY} PkgConfig::GLIB)
 set_target_properties(supervise PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${RANKFOLD_LIBEXEC_DIR})
@@ -58,10 +59,17 @@ add_library(plot STATIC common/plot.c)
 target_include_directories(plot PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(plot PUBLIC PkgConfig::GLIB m)
 
+add_library(reporting STATIC supervise/destination.c supervise/growth.c supervise/summary.c)
+target_link_libraries(reporting PUBLIC tool ${JANSSON_LIBRARY} PkgConfig::GLIB)
+target_link_libraries(supervise PRIVATE reporting)
+
+add_executable(smpireport smpireport/comparison.c smpireport/document.c smpireport/main.c smpireport/sample.c
+                          smpireport/scaling.c smpireport/series.c)
+target_link_libraries(smpireport PRIVATE plot reporting)
+
 add_executable(smpicalibrate smpicalibrate/cluster.c smpicalibrate/curve.c smpicalibrate/fit.c smpicalibrate/main.c
-                             smpicalibrate/measure.c smpicalibrate/model.c smpicalibrate/timings.c
-                             supervise/destination.c)
-target_link_libraries(smpicalibrate PRIVATE tool plot)
+                             smpicalibrate/measure.c smpicalibrate/model.c smpicalibrate/timings.c)
+target_link_libraries(smpicalibrate PRIVATE plot reporting)
 # Users' compilers build the benchmark. This target holds it to the project's warnings.
 add_library(calibration_benchmark OBJECT smpicalibrate/benchmark.c)
 target_include_directories(calibration_benchmark PRIVATE ${RANKFOLD_INCLUDE_DIR})

@@ -1,9 +1,10 @@
 #include "common/plot.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { WIDTH = 800, LEFT = 84, RIGHT = 764, TOP = 44, BOTTOM = 424, LEGEND_TOP = 492, LEGEND_ROW = 20 };
-enum { LEGEND_COLUMNS = 2, MOST_STEPS = 8 };
+enum { LONGEST_NAME_IN_COLUMN = 44, MOST_STEPS = 8 };
 
 /* Okabe and Ito's, which colour-blind readers tell apart. */
 static const char *const colours[] = {"#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000"};
@@ -45,7 +46,8 @@ static double round_step(double least)
 
 static struct scale scale_for(const struct plot *plot, const struct plot_axis *axis, double first, double last)
 {
-    struct scale scale = {axis, axis->unit == PLOT_BYTES ? 2 : 10, .first_pixel = first, .last_pixel = last};
+    struct scale scale = {axis, axis->unit == PLOT_BYTES || axis->unit == PLOT_COUNT ? 2 : 10, .first_pixel = first,
+                          .last_pixel = last};
     double low = axis->is_logarithmic ? INFINITY : 0, high = -low;
     for (const struct plot_series *series = plot->series; series < plot->series + plot->count; series++)
         for (const struct plot_point *point = series->points; point < series->points + series->count; point++)
@@ -72,6 +74,8 @@ static char *tick_label(const struct scale *scale, double coordinate)
     size_t unit = 0;
     if (scale->axis->unit == PLOT_NUMBER || value == 0)
         return g_strdup_printf("%g", value + 0.0);
+    if (scale->axis->unit == PLOT_COUNT)
+        return g_strdup_printf("%.9g", value);
     if (scale->axis->unit == PLOT_BYTES) {
         for (; fabs(value) >= 1024 && unit + 1 < G_N_ELEMENTS(bytes); unit++)
             value /= 1024;
@@ -128,6 +132,14 @@ static void append_marks(GString *svg, const struct plot_series *series, const s
     }
 }
 
+static size_t legend_columns(const struct plot *plot)
+{
+    for (const struct plot_series *series = plot->series; series < plot->series + plot->count; series++)
+        if (series->name && strlen(series->name) > LONGEST_NAME_IN_COLUMN)
+            return 1;
+    return 2;
+}
+
 static void append_series(GString *svg, const struct plot *plot, size_t index, const struct scale *x,
                           const struct scale *y)
 {
@@ -141,8 +153,8 @@ static void append_series(GString *svg, const struct plot *plot, size_t index, c
     append_marks(svg, series, pixels, count);
     g_free(pixels);
 
-    size_t row = index / LEGEND_COLUMNS, column = index % LEGEND_COLUMNS;
-    double left = LEFT + (double)column * (RIGHT - LEFT) / LEGEND_COLUMNS, top = LEGEND_TOP + (double)row * LEGEND_ROW;
+    size_t columns = legend_columns(plot), row = index / columns, column = index % columns;
+    double left = LEFT + (double)column * (RIGHT - LEFT) / (double)columns, top = LEGEND_TOP + (double)row * LEGEND_ROW;
     append_marks(svg, series, (struct plot_point[]){{left, top - 4}, {left + 13, top - 4}, {left + 26, top - 4}}, 3);
     append_text(svg, left + 36, top, "text-anchor=\"start\"", series->name);
 }
@@ -150,7 +162,7 @@ static void append_series(GString *svg, const struct plot *plot, size_t index, c
 void plot_append_svg(GString *svg, const struct plot *plot)
 {
     struct scale x = scale_for(plot, &plot->x, LEFT, RIGHT), y = scale_for(plot, &plot->y, BOTTOM, TOP);
-    size_t height = LEGEND_TOP + (plot->count + LEGEND_COLUMNS - 1) / LEGEND_COLUMNS * LEGEND_ROW;
+    size_t columns = legend_columns(plot), height = LEGEND_TOP + (plot->count + columns - 1) / columns * LEGEND_ROW;
     g_string_append_printf(
         svg,
         "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%zu\" viewBox=\"0 0 %d %zu\" "

@@ -4,7 +4,8 @@
 #include <glib.h>
 #include <stdbool.h>
 
-enum plot_unit { PLOT_NUMBER, PLOT_BYTES, PLOT_SECONDS };
+/* On a logarithmic axis, the ticks of counts and bytes are powers of 2. */
+enum plot_unit { PLOT_NUMBER, PLOT_COUNT, PLOT_BYTES, PLOT_SECONDS };
 
 struct plot_axis {
     const char *label;
