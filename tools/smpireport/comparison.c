@@ -6,8 +6,8 @@
 
 enum { SITES_SHOWN = 10 };
 
-/* The clock's rounding adds up over a run, but stays below this part of its time. */
-static const double noise = 1e-9;
+/* A smaller change would be shown as 0. */
+static const double least_seconds = 0.5e-9;
 
 #define CHANGE_HEADINGS "before (s),after (s),change (s),change"
 
@@ -54,8 +54,7 @@ static void show_sites(struct document *document, struct table *exported, const 
     g_autoptr(GPtrArray) sites = growth_of_sites(before, after);
     g_ptr_array_sort(sites, most_changed_first);
     struct table table = table_create("site," CHANGE_HEADINGS ",place");
-    double least = noise * summary_number(before, "simulated_seconds");
-    for (size_t i = 0; i < sites->len && fabs(growth_seconds(sites->pdata[i])) > least; i++) {
+    for (size_t i = 0; i < sites->len && fabs(growth_seconds(sites->pdata[i])) > least_seconds; i++) {
         add_site(exported, sites->pdata[i]);
         if (i < SITES_SHOWN)
             add_site(&table, sites->pdata[i]);

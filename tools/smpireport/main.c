@@ -75,7 +75,7 @@ static void warn_of_mixed_modes(struct document *document, const struct sample *
 static struct document compose(void)
 {
     size_t count = g_strv_length(paths);
-    g_autofree struct sample *samples = g_new(struct sample, count);
+    struct sample *samples = g_new(struct sample, count);
     for (size_t i = 0; i < count; i++)
         samples[i] = sample_read(paths[i], count == 2);
     bool compares = count == 2 && (is_comparison || samples[0].ranks == samples[1].ranks);
@@ -86,6 +86,7 @@ static struct document compose(void)
     else
         scaling_write(&document, samples, count, is_weak);
     document_finish(&document);
+    g_free(samples);
     return document;
 }
 
