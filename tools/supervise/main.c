@@ -8,6 +8,7 @@
 #include "supervise/destination.h"
 #include "supervise/explore.h"
 #include "supervise/junit.h"
+#include "supervise/page.h"
 #include "supervise/records.h"
 
 #include <glib.h>
@@ -22,6 +23,7 @@ static struct output {
 } outputs[] = {
     {.path = &options.json_path, .format = summary_to_json, .may_renew_baseline = true},
     {.path = &options.junit_path, .format = junit_format},
+    {.path = &options.report_path, .format = page_format},
 };
 
 static char **words;

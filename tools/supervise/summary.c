@@ -69,11 +69,32 @@ json_t *summary_read(const char *path)
     return summary;
 }
 
-char *summary_to_json(const json_t *summary)
+char *summary_dump(const json_t *summary, size_t flags)
 {
-    g_autofree char *text = json_dumps(summary, JSON_INDENT(2) | JSON_REAL_PRECISION(DIGITS));
+    char *text = json_dumps(summary, flags | JSON_REAL_PRECISION(DIGITS));
     if (!text)
         memory_fail("no memory is left for the summary");
+    return text;
+}
+
+/* A copy that shares its values. */
+static json_t *without_pictures(const json_t *object)
+{
+    static const char *const keys[] = {"rows", "stretches", "sites", "critical_legs", "use", "span_seconds"};
+    json_t *copy = json_copy((json_t *)object);
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        json_object_del(copy, keys[i]);
+    return copy;
+}
+
+char *summary_to_json(const json_t *summary)
+{
+    json_auto_t *shown = without_pictures(summary), *links = json_array();
+    SUMMARY_EACH (link, summary, "links")
+        json_array_append_new(links, without_pictures(link));
+    if (json_array_size(links))
+        json_object_set(shown, "links", links);
+    g_autofree char *text = summary_dump(shown, JSON_INDENT(2));
     return text_format("%s\n", text);
 }
 

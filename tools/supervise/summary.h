@@ -13,6 +13,9 @@ enum { SUMMARY_VERSION = 1 };
 json_t *summary_create(void);
 /* Ends the process unless the file is a summary that this version understands. */
 json_t *summary_read(const char *path);
+/* All of it, laid out by Jansson's flags. */
+char *summary_dump(const json_t *summary, size_t flags);
+/* The file of --json, which leaves out what only the page draws. */
 char *summary_to_json(const json_t *summary);
 
 /* Any bytes, as a string of valid UTF-8. */
