@@ -35,7 +35,8 @@ function labelRows(rowSize, room, write) {
 const peakUse = link => greatest(levelsOf(link.use ?? ""));
 const useText = level => (level ? `${Math.round(100 * level)}%` : "<1%");
 
-function linkChart(link) {
+// `top` is the level that fills the chart.
+function linkChart(link, top) {
   const WIDTH = 200, HEIGHT = 20;
   const canvas = element("canvas"), levels = levelsOf(link.use), spanWidth = WIDTH * link.span_seconds / duration;
   painters.push(() => {
@@ -43,7 +44,7 @@ function linkChart(link) {
     context.fillStyle = colour("page");
     context.fillRect(0, 0, WIDTH, HEIGHT);
     context.fillStyle = colour("transfer");
-    levels.forEach((level, i) => context.rect(i * spanWidth, HEIGHT, spanWidth, -Math.ceil(level * HEIGHT)));
+    levels.forEach((level, i) => context.rect(i * spanWidth, HEIGHT, spanWidth, -Math.ceil(level / top * HEIGHT)));
     context.fill();
   });
   offerTips(canvas, x => {

@@ -82,14 +82,15 @@ function showLinks() {
       "No bytes crossed a link that messages share, as when all ranks are on one host.";
     return;
   }
-  const charts = new Map(summary.links.map(link => [link, link.use ? linkChart(link) : "not kept"]));
+  const top = greatest(summary.links.map(peakUse)) || 1;
+  select("#links .note").append(` The charts go up to ${useText(top)} of that rate.`);
+  const charts = new Map(summary.links.map(link => [link, link.use ? linkChart(link, top) : "not kept"]));
   reveal("#links", sortableTable(summary.links, [
     wordsColumn("Link", link => link.name),
     numberColumn("Bytes", "bytes", sizeText),
-    numberColumn("Messages", "messages", countText),
     numberColumn("Load", "load_seconds", seconds => percentText(seconds / duration)),
-    {title: "Use over time", value: link => peakUse(link), show: (_, link) => charts.get(link)},
-    {title: "Peak", value: link => peakUse(link), show: (peak, link) => (link.use ? useText(peak) : "")},
+    {title: "Use over time", value: peakUse, show: (_, link) => charts.get(link)},
+    {title: "Peak", value: peakUse, show: (peak, link) => (link.use ? useText(peak) : "")},
   ], "Load"));
 }
 
