@@ -3,7 +3,6 @@
 #include "base/results.h"
 #include "observe/series.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
@@ -51,11 +50,25 @@ void pictures_count_message(const struct rank *from, const struct rank *to, int6
     messages_sent[row_of(from->id)][row_of(to->id)]++;
 }
 
+/* Returns its end. A page has up to 300,000 numbers, too many for sprintf. */
+static char *put_number(char *text, uint64_t number)
+{
+    char *end = text + 1;
+    for (uint64_t rest = number; rest >= 10; rest /= 10)
+        end++;
+    for (char *digit = end; digit > text; number /= 10)
+        *--digit = (char)('0' + number % 10);
+    return end;
+}
+
 static void write_numbers(const char *key, const int64_t *numbers, size_t count)
 {
     char *text = NEW_ARRAY(char, count *LONGEST_NUMBER + 1), *end = text;
-    for (size_t i = 0; i < count; i++)
-        end += sprintf(end, i ? " %" PRId64 : "%" PRId64, numbers[i]);
+    for (size_t i = 0; i < count; i++) {
+        if (i)
+            *end++ = ' ';
+        end = put_number(end, numbers[i]);
+    }
     result_text(key, text);
     free(text);
 }
