@@ -141,12 +141,27 @@ static const struct option table[] = {
     {"smpi/io-log", &options.log_file_access, KIND_FLAG, "no",
      .help = "Print the plan of each collective access (`--log=smpi_io.thres:debug`)"},
 
-    {"tracing", &options.is_tracing, KIND_FLAG, "no", .help = "Record a trace (`-trace-ti`)"},
+    {"tracing", &options.asks_for_trace, KIND_FLAG, "no", .help = "Record a trace (`-trace-ti`, `-trace`)"},
     {"tracing/filename", &options.trace_path, KIND_TEXT,
-     .help = "Its list of files (`-trace-file`); by default smpi_simgrid.txt"},
-    {"tracing/smpi/format", &options.trace_format, KIND_CHOICE, "TI", "Its format", .choices = "TI"},
+     .help = "Its name (`-trace-file`); by default smpi_simgrid.txt, or for Paje smpi_simgrid.trace"},
+    {"tracing/smpi/format", &options.trace_format, KIND_CHOICE, "TI", "Its format", .choices = "TI Paje"},
     {"tracing/smpi/format/ti-one-file", &options.trace_in_one_file, KIND_FLAG, "no",
      .help = "Put all ranks in one file"},
+    {"tracing/smpi/computing", &options.paje.shows_computing, KIND_FLAG, "no", .help = "Paje: show computation"},
+    {"tracing/smpi/sleeping", &options.paje.shows_sleeping, KIND_FLAG, "no", .help = "Paje: show sleeps"},
+    {"tracing/smpi/internals", &options.paje.shows_internals, KIND_FLAG, "no",
+     .help = "Paje and `--timeline`: show the messages inside collectives"},
+    {"tracing/smpi/display-sizes", &options.paje.shows_sizes, KIND_FLAG, "no",
+     .help = "Paje: give the bytes of calls and messages"},
+    {"tracing/smpi/group", &options.paje.is_grouped, KIND_FLAG, "no",
+     .help = "Paje: put ranks under their hosts (`-trace-grouped`)"},
+    {"tracing/precision", &options.paje.decimals, KIND_INTEGER, "6", .help = "Paje: decimals of dates, up to 20"},
+    {"tracing/basic", &options.paje.is_basic, KIND_FLAG, "no", .help = "Paje: use the older names of fields"},
+    {"tracing/comment", &options.paje.comment, KIND_TEXT, .help = "Paje: text for the header (`-trace-comment`)"},
+    {"tracing/comment-file", &options.paje.comment_path, KIND_TEXT,
+     .help = "Paje: a file of such text (`-trace-comment-file`)"},
+    {"tracing/disable-destroy", &options.paje.keeps_containers, KIND_FLAG, "no",
+     .help = "Paje: never destroy containers"},
     {"smpi/replay-dialect", &options.trace_dialect, KIND_CHOICE, "auto", "How to read a trace",
      .choices = "auto current 2014"},
 
@@ -268,6 +283,14 @@ static void check_foreign_option(const char *name, const char *value, struct pla
              suggestion.best ? suggestion_text(&suggestion) : "; smpirun --help-cfg lists the options");
 }
 
+/* Naming the Paje format is enough to ask for it. */
+static void choose_trace(void)
+{
+    bool is_paje = options.trace_format != 0;
+    options.is_tracing = options.asks_for_trace && !is_paje;
+    options.paje.is_wanted = is_paje && (options.asks_for_trace || !option_is_given(&options.asks_for_trace));
+}
+
 void option_set(const char *name, const char *value, enum option_origin origin, struct place place)
 {
     const char *current = option_current_name(name);
@@ -290,6 +313,7 @@ void option_set(const char *name, const char *value, enum option_origin origin, 
     settings[i].place = place;
     free(settings[i].text);
     settings[i].text = text_copy(value);
+    choose_trace();
 }
 
 void options_reset(void)

@@ -90,9 +90,16 @@ struct options {
     bool keep_file_data, log_file_access;
     double io_bandwidth, io_host_bandwidth, io_latency;
 
-    bool is_tracing, trace_in_one_file;
+    bool is_tracing; /* a trace that can be replayed is recorded */
+    bool asks_for_trace, trace_in_one_file;
     char *trace_path;
     int trace_format, trace_dialect;
+    struct {
+        bool is_wanted, is_grouped, is_basic, keeps_containers;
+        bool shows_computing, shows_sleeping, shows_internals, shows_sizes;
+        int64_t decimals;
+        char *comment, *comment_path;
+    } paje;
 
     int folding;
     int64_t fold_block_bytes, fold_threshold;

@@ -12,6 +12,7 @@
 enum { LONGEST_COPIED_AT_ONCE = 256 };
 
 const struct traffic_listener *traffic_listener;
+const struct post_listener *post_listener;
 
 /* A message on the network. */
 struct transit {
@@ -19,6 +20,7 @@ struct transit {
     struct request *sender, *receiver; /* those that wait for it */
     double receive_cost;
     bool has_arrived, is_awaited_by_posting;
+    uint32_t ticket;           /* from the post_listener, once it is matched */
     struct counters *counters; /* the sender's, until it arrives */
     double due_date;           /* on an idle network */
 };
@@ -69,6 +71,8 @@ static void transit_arrive(struct event *arrival)
         arrival->next = NULL;
         return;
     }
+    if (UNLIKELY(transit->ticket)) /* only the program's receives have a communicator */
+        post_listener->deliver(transit->ticket, transit->receiver->comm != NULL);
     if (transit->sender)
         request_end_operation(transit->sender, 0);
     if (transit->receiver)
@@ -98,7 +102,7 @@ static struct transit *transit_start(const struct rank *from, const struct rank 
         transit->receive_cost = cost;
     if (UNLIKELY(counters_are_kept))
         count_transit(transit, from, to, bytes);
-    traffic_send((struct passenger){from, to, bytes, holds_sender}, &transit->arrival);
+    traffic_send((struct passenger){from, to, bytes, holds_sender, true}, &transit->arrival);
     return transit;
 }
 
@@ -177,6 +181,12 @@ static void copy_aside(struct posting *send)
     datatype_release(lent.type);
 }
 
+static COLD uint32_t announce(const struct request *request, const struct send *send, const struct posting *posting)
+{
+    struct passenger passenger = {request->owner, send->receiver, .bytes = send->timed_bytes};
+    return send->mode == SEND_INSTANT ? 0 : post_listener->post(&passenger, send->envelope.tag, posting);
+}
+
 void message_send(struct request *request, const struct send *send)
 {
     bool is_small =
@@ -197,8 +207,11 @@ void message_send(struct request *request, const struct send *send)
         if (UNLIKELY(counters_are_kept))
             counters_note_late_sender(receiver);
         counters_note_queue_change(send->receiver);
-        transit_attach(transit_start(request->owner, send->receiver, send->mode, send->timed_bytes, holds_sender),
-                       holds_sender ? request : NULL, receiver);
+        struct transit *transit =
+            transit_start(request->owner, send->receiver, send->mode, send->timed_bytes, holds_sender);
+        if (UNLIKELY(post_listener))
+            transit->ticket = announce(request, send, NULL);
+        transit_attach(transit, holds_sender ? request : NULL, receiver);
         return;
     }
 
@@ -210,6 +223,8 @@ void message_send(struct request *request, const struct send *send)
     posting->receiver = send->receiver;
     posting->mode = send->mode;
     posting->timed_bytes = send->timed_bytes;
+    if (UNLIKELY(post_listener))
+        announce(request, send, posting);
     if (UNLIKELY(send->awaits_match) && !holds_sender) {
         posting->awaits_match = posting->holds_sender = true;
         request->pending++;
@@ -236,6 +251,8 @@ void message_accept(struct request *request, struct posting *send, struct buffer
                                                             send->holds_sender && !send->awaits_match);
     struct request *sender = send->holds_sender ? send->request : NULL;
     bool releases_sender = send->awaits_match;
+    if (UNLIKELY(post_listener) && send->mode != SEND_INSTANT)
+        transit->ticket = post_listener->ticket_of(send);
     send->transit = NULL;
     posting_destroy(send);
     if (UNLIKELY(releases_sender)) {

@@ -72,7 +72,7 @@ static void parcel_send(struct channel *channel, int partition)
     struct parcel *parcel = pool_allocate(sizeof *parcel);
     *parcel = (struct parcel){{.fire = parcel_arrive}, channel, partition};
     traffic_send((struct passenger){channel->sender->request->owner, channel->receiver->request->owner,
-                                    partition_bytes(channel->sender), true},
+                                    partition_bytes(channel->sender), true, false},
                  &parcel->arrival);
 }
 

@@ -212,7 +212,7 @@ void window_transfer(struct window *window, int target, int64_t bytes, bool is_f
     count_in(transfer, access && is_fetch ? &access->traffic.fetches : NULL);
     count_in(transfer, is_fetch ? &window->traffic.fetches : NULL);
     count_in(transfer, window->started ? window_exposure(window, target)->incoming : NULL);
-    traffic_send((struct passenger){is_fetch ? peer : own, is_fetch ? own : peer, bytes, !is_fetch},
+    traffic_send((struct passenger){is_fetch ? peer : own, is_fetch ? own : peer, bytes, !is_fetch, false},
                  &transfer->arrival);
 }
 

@@ -9,6 +9,7 @@
 #include "observe/links.h"
 #include "observe/pictures.h"
 #include "observe/profile.h"
+#include "observe/timeline.h"
 #include "rank/fold/sites.h"
 
 /* A message on the network. Its event stands in for the real one. */
@@ -17,9 +18,10 @@ struct journey {
     struct passenger passenger;
     double start;
     struct leg *chain;
+    uint32_t ticket; /* of a message that the timeline hears of only here */
 };
 
-static bool is_profiled, is_analysed;
+static bool is_profiled, is_analysed, has_timeline;
 
 static void begin(struct rank *rank, struct origin origin)
 {
@@ -35,6 +37,8 @@ static void on_enter(struct rank *rank)
         exploration_delay(DELAY_CALL);
     if (is_profiled)
         begin(rank, rank->process->origin);
+    if (has_timeline)
+        timeline_enter(rank, stopwatch_of(rank)->site);
 }
 
 static void on_leave(struct rank *rank)
@@ -43,6 +47,8 @@ static void on_leave(struct rank *rank)
         critical_path_extend(rank, stopwatch_of(rank)->site);
     if (is_profiled)
         profile_leave(rank);
+    if (has_timeline)
+        timeline_leave(rank);
     if (options.check)
         memory_forget_notes();
 }
@@ -63,6 +69,8 @@ static void on_arrival(struct event *event)
         critical_path_arrive(journey->chain, passenger->to, passenger->holds_sender ? passenger->from : NULL);
         links_count(passenger->from->host, passenger->to->host, passenger->bytes, journey->start);
     }
+    if (journey->ticket)
+        timeline_deliver(journey->ticket, true);
     count_transfer(passenger, -1);
     pool_free(journey, sizeof *journey);
     arrival->next = NULL;
@@ -72,8 +80,12 @@ static void on_arrival(struct event *event)
 static struct event *on_departure(const struct passenger *passenger, struct event *arrival)
 {
     struct journey *journey = pool_allocate(sizeof *journey);
-    *journey = (struct journey){
-        {.fire = on_arrival}, arrival, *passenger, engine_now, is_analysed ? critical_path_depart() : NULL};
+    *journey = (struct journey){{.fire = on_arrival},
+                                arrival,
+                                *passenger,
+                                engine_now,
+                                is_analysed ? critical_path_depart() : NULL,
+                                has_timeline && !passenger->is_posted ? timeline_send(passenger, 0) : 0};
     if (options.report_path)
         pictures_count_message(passenger->from, passenger->to, passenger->bytes);
     stopwatch_of(passenger->from)->site->bytes += passenger->bytes;
@@ -99,7 +111,8 @@ void observe_start(void)
     static const struct listener calls = {on_enter, on_leave};
     static const struct traffic_listener messages = {on_departure, profile_count_transfer};
     is_analysed = results_are_wanted() && options_ask_for_analysis();
-    is_profiled = is_analysed || (results_are_wanted() && (options.json_path || options.baseline_path));
+    has_timeline = timeline_start();
+    is_profiled = is_analysed || has_timeline || (results_are_wanted() && (options.json_path || options.baseline_path));
     if (is_profiled || options.check || options.seed)
         listener = &calls;
     if (is_profiled) {
@@ -118,14 +131,18 @@ void observe_exit(struct rank *rank)
         begin(rank, (struct origin){"exit", NULL});
         profile_leave(rank);
     }
+    if (has_timeline)
+        timeline_exit(rank);
 }
 
 void observe_finish(void)
 {
     report_conclude = NULL;
+    double end = ranks_end_date();
+    if (has_timeline)
+        timeline_finish(end);
     if (!results_are_wanted())
         return;
-    double end = ranks_end_date();
     result_begin("");
     result_number("simulated_seconds", end);
     result_end();

@@ -14,6 +14,7 @@
 enum action {
     SET_VALUE,
     SET_FIXED,
+    SET_TRACING,
     SET_WRAPPER,
     SET_DEBUGGER,
     SET_RANKS,
@@ -75,16 +76,20 @@ static const struct flag {
     {"-json", SET_VALUE, "smpi/json", "FILE", "write a summary"},
     {"-junit", SET_VALUE, "smpi/junit", "FILE", "write the outcome as JUnit XML"},
     {"-share", SET_VALUE, "smpi/share", "FILE:LINE", "fold the allocations there"},
-    {"-no-privatize -keep-temps -quiet -foreground -oversubscribe -allow-run-as-root -genvall -envall -trace-grouped "
-     "-trace-resource",
+    {"-no-privatize -keep-temps -quiet -foreground -oversubscribe -allow-run-as-root -genvall -envall",
      .action = IGNORE},
-    {"-trace-ti", SET_FIXED, "tracing", "yes", "record a trace"},
-    {"-trace-file", SET_VALUE, "tracing/filename", "FILE", "its name; with .gz or .zst it is compressed"},
+    {"-trace", SET_TRACING, NULL, "paje", "write the calls as a Paje trace"},
+    {"-trace-grouped", SET_FIXED, "tracing/smpi/group", "yes", "with the ranks under their hosts"},
+    {"-trace-comment", SET_VALUE, "tracing/comment", "TEXT", "with this in its header"},
+    {"-trace-comment-file", SET_VALUE, "tracing/comment-file", "FILE", "or this file's text"},
+    {"-trace-resource", SET_FIXED, "tracing/uncategorized", "yes", NULL},
+    {"-trace-ti", SET_TRACING, NULL, "ti", "record a trace that can be replayed"},
+    {"-trace-file", SET_VALUE, "tracing/filename", "FILE", "the name of either; .gz or .zst compresses the latter"},
     {"-replay", SET_TRACE, NULL, "FILE", "replay a trace, in place of a program"},
     {"-start", SET_START, NULL, "TIME", "when that trace's job starts"},
     {"-mca", .action = IGNORE_PAIR},
-    {"-bind-to -tmpdir -trace-comment -trace-comment-file", .action = IGNORE_VALUE},
-    {"-trace -bandwidth -latency", .action = REFUSE},
+    {"-bind-to -tmpdir", .action = IGNORE_VALUE},
+    {"-bandwidth -latency", .action = REFUSE},
     {"-describe", SHOW_PLATFORM,
      .help = "summarise and check the platform; with two hosts for the program, show their route"},
     {"-draw", SET_DRAWING, NULL, "FILE", "also draw it, as .svg, .png, .pdf or .dot"},
@@ -249,6 +254,10 @@ static void take_flag(char ***next, struct part *part)
     case SET_FIXED:
         for (char *rest = text_copy(flag->option), *option; (option = text_next_field(&rest, " "));)
             options_export(option, flag->value);
+        break;
+    case SET_TRACING:
+        options_export("tracing", "yes");
+        options_export("tracing/smpi/format", flag->value);
         break;
     case SET_DEBUGGER:
         set_debugger(flag->value);

@@ -26,13 +26,13 @@ void supervisor_note_flag(char **flag, char **end)
 
 bool supervisor_is_needed(void)
 {
-    const void *const fields[] = {&options.explored_runs, &options.json_path,  &options.junit_path,
-                                  &options.baseline_path, &options.tolerance,  &options.timeout_seconds,
-                                  &options.analyze,       &options.report_path};
+    const void *const fields[] = {&options.explored_runs, &options.json_path,   &options.junit_path,
+                                  &options.baseline_path, &options.tolerance,   &options.timeout_seconds,
+                                  &options.analyze,       &options.report_path, &options.timeline_path};
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         if (option_is_given(fields[i]))
             return true;
-    return false;
+    return options.paje.is_wanted;
 }
 
 void supervisor_start(void)

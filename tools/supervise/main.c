@@ -10,6 +10,7 @@
 #include "supervise/junit.h"
 #include "supervise/page.h"
 #include "supervise/records.h"
+#include "supervise/timeline.h"
 
 #include <glib.h>
 #include <signal.h>
@@ -116,6 +117,7 @@ static void prepare(void)
         if (*output->path)
             prepare_output(output);
     check_options();
+    timeline_prepare();
     if (options.baseline_path)
         baseline_load();
     report_conclude = conclude_failure;
@@ -145,6 +147,8 @@ int main(int argc, char **argv)
     struct run run = options.explored_runs ? explore(child, argv[SUPERVISOR_ROLES_AT]) : run_once(child);
     int late_signal = child_release_signals(); /* writing to a pipe may wait for ever */
     int status = write_outputs(&run);
+    if (!timeline_write(words) && !status)
+        status = STATUS_FAILURE;
     if (run.ending.interruption || late_signal) /* a shell stops its script only if the program dies of the signal */
         raise(run.ending.interruption ? run.ending.interruption : late_signal);
     return status;
