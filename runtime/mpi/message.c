@@ -71,7 +71,7 @@ static void transit_arrive(struct event *arrival)
         arrival->next = NULL;
         return;
     }
-    if (UNLIKELY(transit->ticket)) /* only the program's receives have a communicator */
+    if (UNLIKELY(transit->ticket) && transit->receiver) /* only the program's receives have a communicator */
         post_listener->deliver(transit->ticket, transit->receiver->comm != NULL);
     if (transit->sender)
         request_end_operation(transit->sender, 0);
