@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "observe/moment.h"
+#include "rank/compute.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -98,7 +99,7 @@ void timeline_leave(const struct rank *rank)
     add(MOMENT_LEAVE, rank->id);
 }
 
-void timeline_sleep(const struct rank *rank, bool begins)
+static void on_sleep(const struct rank *rank, bool begins)
 {
     add(begins ? MOMENT_SLEEP : MOMENT_LEAVE, rank->id);
 }
@@ -154,6 +155,7 @@ bool timeline_start(void)
         return false;
     }
     post_listener = &posts;
+    rank_on_sleep = on_sleep;
     add_new_ranks();
     flush();
     return true;

@@ -8,7 +8,6 @@
 bool timeline_start(void);
 void timeline_enter(const struct rank *rank, const struct call_site *site);
 void timeline_leave(const struct rank *rank);
-void timeline_sleep(const struct rank *rank, bool begins);
 void timeline_exit(const struct rank *rank);
 /* Returns the message's ticket, which is never 0. */
 uint32_t timeline_send(const struct passenger *passenger, int tag);

@@ -34,6 +34,8 @@ void burst_divert(double *seconds);
  */
 void burst_watch(struct rank *rank, bool on);
 void rank_pay(struct rank *rank);
+/* If set, it hears when a sleep of the program's begins and ends. */
+extern void (*rank_on_sleep)(const struct rank *rank, bool begins);
 
 static inline bool rank_is_charged(const struct rank *rank)
 {

@@ -155,6 +155,8 @@ static bool has_busy_threads(const struct rank *rank)
     return rank->thread_count || (rank->region && rank->threads);
 }
 
+void (*rank_on_sleep)(const struct rank *, bool);
+
 static int sleep_for(double seconds)
 {
     struct rank *rank = running_rank;
@@ -167,7 +169,11 @@ static int sleep_for(double seconds)
     program_suspend(rank);
     rank_settle(rank);
     rank->spent_seconds += fmax(seconds, 0);
+    if (rank_on_sleep)
+        rank_on_sleep(rank, true);
     task_sleep(seconds);
+    if (rank_on_sleep)
+        rank_on_sleep(rank, false);
     program_resume(rank);
     return 0;
 }

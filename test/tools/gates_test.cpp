@@ -101,9 +101,9 @@ TEST_F(Gates, BlameTheErrorThatGaveTheStatus)
 
 TEST_F(Gates, DropARecordThatIsCutShort)
 {
-    script(R"(printf 'rows\0a\0i1\0\0rows\0a\0i2\0b\0tx\0\0' | head -c $1 >&$R)");
+    script(R"(printf 'toys\0a\0i1\0\0toys\0a\0i2\0b\0tx\0\0' | head -c $1 >&$R)");
     succeed("for n in {0..27}; do smpirun --json $n.json ./script $n || exit; done");
-    EXPECT_EQ(summary("''.join(str(len(json.load(open(f'{n}.json')).get('rows', []))) for n in range(28))", "0.json"),
+    EXPECT_EQ(summary("''.join(str(len(json.load(open(f'{n}.json')).get('toys', []))) for n in range(28))", "0.json"),
               std::string(11, '0') + std::string(16, '1') + "2");
 }
 

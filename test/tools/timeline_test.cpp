@@ -95,6 +95,13 @@ TEST_F(Timeline, PajeOptions)
     EXPECT_TRUE(has(dump("-n smpi_simgrid.trace"), "Container, 0, MPI, 0, 0.006255, 0.006255, rank-0"));
 }
 
+TEST_F(Timeline, TellsSleepFromComputation)
+{
+    succeed(onTwo + "-trace --cfg=tracing/smpi/computing:yes,tracing/smpi/sleeping:yes ./timeline pair");
+    EXPECT_TRUE(has(dump(), "rank-0, MPI_STATE, 0.000000, 0.001000, 0.001000, 0.000000, sleeping"));
+    EXPECT_TRUE(has(dump(), "rank-0, MPI_STATE, 0.001000, 0.002000, 0.001000, 0.000000, computing"));
+}
+
 TEST_F(Timeline, ShowsARunThatFailed)
 {
     for (const auto &[how, status] : {std::pair{"deadlock", 3}, {"abort", 9}, {"crash", 139}}) {
