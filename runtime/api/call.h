@@ -3,6 +3,7 @@
 
 #include "mpi/process.h"
 #include "rank/compute.h"
+#include "rank/parallel/guard.h"
 #include "rank/thread.h"
 
 enum call_scope { CALL_COMMUNICATES, CALL_LOCAL, CALL_ANYTIME };
@@ -12,7 +13,7 @@ struct call {
     const char *name;
     const void *return_address;
     enum call_form form;
-    bool is_large, is_from_thread;
+    bool is_large, is_from_thread, is_guarded;
     bool resumes_program; /* false for a local call, and for one made from a callback */
     int error;
     MPI_Request *request;
@@ -50,12 +51,17 @@ static inline void call_begin(struct call *call, enum call_scope scope, struct r
 {
     if (rank->in_runtime)
         return;
-    rank->process->origin = call_origin(call);
-    if (scope != CALL_COMMUNICATES)
+    struct origin origin = call_origin(call);
+    if (scope != CALL_COMMUNICATES) {
+        call->is_guarded = true;
+        guard_begin();
+        rank->process->origin = origin;
         return;
+    }
     call->resumes_program = true;
-    rank->process->call_count++;
     program_suspend(rank);
+    rank->process->origin = origin;
+    rank->process->call_count++;
     rank_settle(rank);
     if (UNLIKELY(listener))
         listener->enter(rank);
@@ -72,6 +78,10 @@ static inline __attribute__((always_inline)) void call_enter(struct call *call, 
 
 static inline int call_leave(struct call *call, int error)
 {
+    if (UNLIKELY(error != MPI_SUCCESS) && !call->is_guarded) {
+        call->is_guarded = true;
+        guard_begin();
+    }
     if (call->resumes_program) {
         if (UNLIKELY(listener))
             listener->leave(running_rank);
@@ -79,6 +89,8 @@ static inline int call_leave(struct call *call, int error)
     }
     if (UNLIKELY(error != MPI_SUCCESS))
         call_raise(call, error);
+    if (call->is_guarded)
+        guard_end();
     if (UNLIKELY(call->is_from_thread))
         thread_resign();
     return error;

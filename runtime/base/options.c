@@ -123,6 +123,8 @@ static const struct option table[] = {
      "a seed takes none",
      .choices = "auto measured counted none", .opens = CATEGORY_COMPUTATION},
     {"smpi/simulate-computation", &options.measure_compute, KIND_FLAG, "yes", .help = "`no` is `--compute=none`"},
+    {"smpi/jobs", &options.jobs, KIND_INTEGER, "0",
+     .help = "Threads that run ranks (`--jobs`); 0 for as many as there are cores"},
     {"smpi/instruction-rate", &options.instruction_rate, KIND_POSITIVE, "8e9",
      .help = "Counted instructions that stand for one measured second"},
     {"smpi/host-speed", &options.host_speed, KIND_QUANTITY, NULL,

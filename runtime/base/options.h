@@ -73,6 +73,7 @@ struct options {
     char *algorithms[COLLECTIVE_COUNT];
 
     int compute;
+    int64_t jobs;
     bool measure_compute; /* once the run has begun: whether it is charged at all, measured or counted */
     double host_speed, cpu_threshold, instruction_rate;
 

@@ -17,11 +17,22 @@ struct batch {
     double date;
 };
 
+/* They have a heap of their own, so that when they are added cannot change how other timers that tie are ordered. */
+struct ordered {
+    struct heap_node node;
+    struct event *event;
+    double date;
+    int order;
+};
+
 enum { RECENT_BITS = 8 };
 
 double engine_now, engine_limit = INFINITY;
 
-static struct heap timers;
+size_t engine_outside_count;
+bool (*engine_await_outside)(double date);
+
+static struct heap timers, ordered;
 static size_t alarm_count; /* among them */
 static struct queue ready, deferred;
 /* By a hash of the date. A batch that is pushed out of here still fires; later events only start another. */
@@ -84,6 +95,13 @@ void event_schedule(struct event *event, double date)
     queue_join(&(*slot)->events, event, event);
 }
 
+void event_schedule_in_order(struct event *event, double date, int order)
+{
+    struct ordered *entry = pool_allocate(sizeof *entry);
+    *entry = (struct ordered){.event = event, date, order};
+    heap_set(&ordered, &entry->node, date);
+}
+
 void timer_set(struct timer *timer, double date)
 {
     heap_set(&timers, &timer->node, date);
@@ -109,10 +127,19 @@ void alarm_set(struct alarm *alarm, double date)
     timer_set(&alarm->timer, date);
 }
 
+static double first_date(const struct heap *heap)
+{
+    return heap->count ? heap_top(heap).key : INFINITY;
+}
+
 bool engine_skip_to(double date)
 {
-    if (ready.first || deferred.first || date > engine_limit ||
-        (timers.count && heap_top(&timers).key <= date + options.timing_precision))
+    double horizon = date + options.timing_precision;
+    if (ready.first || deferred.first || date > engine_limit || first_date(&timers) <= horizon)
+        return false;
+    while (UNLIKELY(engine_outside_count) && first_date(&ordered) > horizon && !engine_await_outside(horizon))
+        continue;
+    if (UNLIKELY(first_date(&ordered) <= horizon))
         return false;
     engine_now = date;
     return true;
@@ -120,7 +147,7 @@ bool engine_skip_to(double date)
 
 size_t engine_timer_count(void)
 {
-    return timers.count - alarm_count;
+    return timers.count - alarm_count + ordered.count + engine_outside_count;
 }
 
 double engine_horizon(void)
@@ -129,16 +156,44 @@ double engine_horizon(void)
     return LIKELY(horizon > engine_now) ? horizon : nextafter(engine_now, INFINITY); /* rounding ate the precision */
 }
 
-static void advance(void)
+static int by_order(const void *a, const void *b)
 {
-    engine_now = GREATER(engine_now, heap_top(&timers).key);
+    const struct ordered *x = *(struct ordered *const *)a, *y = *(struct ordered *const *)b;
+    return x->date != y->date ? (x->date > y->date) - (x->date < y->date) : x->order - y->order;
+}
+
+static void post_ordered(double horizon)
+{
+    static VECTOR(struct ordered *) due;
+    for (due.count = 0; first_date(&ordered) < horizon; heap_remove(&ordered, heap_top(&ordered).node))
+        VECTOR_PUSH(&due, CONTAINER_OF(heap_top(&ordered).node, struct ordered, node));
+    if (due.count > 1)
+        qsort((void *)due.items, due.count, sizeof(void *), by_order);
+    VECTOR_EACH (entry, &due) {
+        event_post((*entry)->event);
+        pool_free(*entry, sizeof **entry);
+    }
+}
+
+/* Returns false if nothing is left to happen before the limit. */
+static bool advance(void)
+{
+    double date = LESSER(first_date(&timers), first_date(&ordered));
+    if (UNLIKELY(engine_outside_count) && !engine_await_outside(LESSER(date, engine_limit) + options.timing_precision))
+        return true;
+    if (engine_timer_count() == 0 || date > engine_limit)
+        return false;
+    engine_now = GREATER(engine_now, date);
     double horizon = engine_horizon();
-    do {
+    while (first_date(&timers) < horizon) {
         struct heap_node *node = heap_top(&timers).node;
         heap_remove(&timers, node);
         struct timer *timer = CONTAINER_OF(node, struct timer, node);
         timer->fire(timer);
-    } while (timers.count && heap_top(&timers).key < horizon);
+    }
+    if (UNLIKELY(ordered.count))
+        post_ordered(horizon);
+    return true;
 }
 
 void engine_run(void)
@@ -148,9 +203,7 @@ void engine_run(void)
             queue_fire_first(&ready);
         else if (deferred.first)
             queue_fire_first(&deferred);
-        else if (timers.count > alarm_count && heap_top(&timers).key <= engine_limit)
-            advance();
-        else
+        else if (!advance())
             return;
     }
 }

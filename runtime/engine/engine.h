@@ -30,10 +30,17 @@ extern double engine_now;
 /* The clock never passes it. */
 extern double engine_limit;
 
+/* Pieces of work that go on outside the engine. Each will end with event_schedule_in_order(), after this instant. */
+extern size_t engine_outside_count;
+/* Waits until all of them are known to end after `date`, or returns false as soon as one has ended. */
+extern bool (*engine_await_outside)(double date);
+
 /* Makes the event ready in this instant. */
 void event_post(struct event *event);
 /* Events scheduled for one date become ready in the order of the calls. */
 void event_schedule(struct event *event, double date);
+/* Such events come after the others of their instant, by date and then by `order`, whenever they were scheduled. */
+void event_schedule_in_order(struct event *event, double date, int order);
 /* Fires the event once nothing else is left to do in this instant. */
 void event_defer(struct event *event);
 
@@ -46,7 +53,7 @@ void alarm_set(struct alarm *alarm, double date);
 double engine_horizon(void);
 /* Moves the clock to `date` if nothing is due until then, which saves a sleeper two context switches. */
 bool engine_skip_to(double date);
-/* How many timers are set, scheduled events included and alarms not. */
+/* How many timers are set, with scheduled events and work outside, and without alarms. */
 size_t engine_timer_count(void);
 /* Returns when nothing is left to happen before the limit. */
 void engine_run(void);

@@ -11,6 +11,7 @@
 #include "observe/profile.h"
 #include "observe/timeline.h"
 #include "rank/fold/sites.h"
+#include "rank/parallel/workers.h"
 
 /* A message on the network. Its event stands in for the real one. */
 struct journey {
@@ -100,6 +101,7 @@ static void write_settings(void)
     result_text("platform", options.platform_path);
     result_text("compute",
                 options.measure_compute ? options.compute == COMPUTE_COUNTED ? "counted" : "measured" : "none");
+
     result_flag("check", options.check);
     result_integer("seed", options.seed);
     result_end();
@@ -146,6 +148,7 @@ void observe_finish(void)
     result_begin("");
     result_number("simulated_seconds", end);
     result_end();
+    workers_write();
     results_flush();
     if (is_profiled)
         profile_stop();

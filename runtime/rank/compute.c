@@ -4,6 +4,8 @@
 #include "rank/loader.h"
 #include "rank/module_note.h"
 #include "rank/openmp.h"
+#include "rank/parallel/guard.h"
+#include "rank/parallel/workers.h"
 #include "rank/real.h"
 
 /*
@@ -47,7 +49,7 @@ static int64_t instructions_of(pthread_t thread)
     const int64_t *counters = (const int64_t *)(thread + COUNTERS_OFFSET);
     int64_t sum = 0;
     for (int i = 0; i < COUNTER_COUNT; i++)
-        sum += counters[i];
+        sum += __atomic_load_n(&counters[i], __ATOMIC_RELAXED);
     return sum;
 }
 
@@ -74,16 +76,32 @@ static void take_checkpoint(void)
     checkpoint.wall = real_nanoseconds(CLOCK_MONOTONIC);
 }
 
+/* Whether its length is all that the engine needs to know of a burst, and nothing else acts for the rank meanwhile. */
+static bool is_plain(const struct rank *rank)
+{
+    return rank->is_timed && !rank->diversion && !rank->is_watched && !rank->background_count &&
+           !cores_vary_in_pace(rank->host);
+}
+
+void burst_offer(struct rank *rank)
+{
+    if (workers_are_on && rank->guard_depth == 0 && rank->is_measured && is_plain(rank)) {
+        rank->burst_date = engine_now;
+        baton_offer(rank);
+    }
+}
+
 void burst_begin(struct rank *rank)
 {
     if (UNLIKELY(rank->region))
         region_resume(rank->region);
-    if (options.compute == COMPUTE_COUNTED) {
+    bool is_counted = options.compute == COMPUTE_COUNTED;
+    if (is_counted)
         rank->burst_start_count = instructions_of(pthread_self());
-        rank->burst_start = 1;
-        if (!rank->is_watched)
-            return;
-    }
+    rank->burst_start = 1;
+    burst_offer(rank);
+    if (is_counted && !rank->is_watched)
+        return;
     rank->burst_start = real_nanoseconds(CLOCK_MONOTONIC);
     if (rank->burst_start - checkpoint.wall > CHECKPOINT_LIFE_NS) {
         take_checkpoint();
@@ -103,6 +121,33 @@ static int64_t real_burst_nanoseconds(const struct rank *rank)
     return length - LESSER(GREATER(off_cpu, 0), length);
 }
 
+/* Returns the date up to which the rank has computed, and leaves it owing nothing. */
+static double take_end_date(struct rank *rank, double start)
+{
+    double date = start + GREATER(rank->owed_seconds, options.timing_precision);
+    rank->owed_seconds = 0;
+    return date;
+}
+
+void burst_schedule_end(struct rank *rank, double seconds)
+{
+    rank_owe_burst(rank, seconds);
+    event_schedule_in_order(&rank->main.resume, take_end_date(rank, rank->burst_date), rank->id);
+}
+
+/* A counted burst that could have gone away ends just as if it had. */
+static void charge_in_order(struct rank *rank, double seconds)
+{
+    rank_owe_burst(rank, seconds);
+    if (seconds < options.cpu_threshold || seconds == 0)
+        return;
+    double date = take_end_date(rank, engine_now);
+    if (!engine_skip_to(date)) {
+        event_schedule_in_order(&rank->main.resume, date, rank->id);
+        task_block();
+    }
+}
+
 void burst_end(struct rank *rank)
 {
     bool is_counted = options.compute == COMPUTE_COUNTED;
@@ -116,7 +161,11 @@ void burst_end(struct rank *rank)
     if (is_counted)
         length = instructions_of(pthread_self()) - rank->burst_start_count;
     double seconds = work_seconds(UNLIKELY(rank->region) ? region_take_ticks(rank->region) : (double)length);
-    if (UNLIKELY(rank->diversion))
+    if (rank->away_burst && !baton_reclaim())
+        baton_await(seconds);
+    else if (is_counted && guards_are_on && is_plain(rank))
+        charge_in_order(rank, seconds);
+    else if (UNLIKELY(rank->diversion))
         *rank->diversion += seconds;
     else if (rank->is_timed)
         rank_owe_burst(rank, seconds);

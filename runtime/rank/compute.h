@@ -25,7 +25,12 @@ int64_t work_clock_read(struct work_clock clock);
 double work_seconds(double ticks);
 
 void burst_begin(struct rank *rank);
+/* It may block, if guards are on. */
 void burst_end(struct rank *rank);
+/* Lets the running rank's burst go on beside the engine, if it may. See parallel/workers.h. */
+void burst_offer(struct rank *rank);
+/* Charges a burst that was away, and has the rank's task resumed at its end. */
+void burst_schedule_end(struct rank *rank, double seconds);
 /* Ends the running rank's burst. The next ones are added to `*seconds`; or if that is null, are charged again. */
 void burst_divert(double *seconds);
 /*

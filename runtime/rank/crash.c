@@ -73,11 +73,16 @@ static void on_signal(int number, siginfo_t *info, void *context)
     process_stop(SIGNAL_STATUS + number);
 }
 
+void crash_prepare_thread(void)
+{
+    stack_t stack = {.ss_sp = memory_reserve(HANDLER_STACK_BYTES, 1, "signals"), .ss_size = HANDLER_STACK_BYTES};
+    sigaltstack(&stack, NULL);
+}
+
 void crash_handlers_install(void (*describe_ranks)(bool is_orderly))
 {
     describe = describe_ranks;
-    stack_t stack = {.ss_sp = memory_reserve(HANDLER_STACK_BYTES, 1, "signals"), .ss_size = HANDLER_STACK_BYTES};
-    sigaltstack(&stack, NULL);
+    crash_prepare_thread();
     struct sigaction action = {.sa_sigaction = on_signal,
                                .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESETHAND | SA_NODEFER},
                      before;

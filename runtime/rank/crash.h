@@ -5,6 +5,8 @@
 
 /* SIGXCPU says that the real time is up, and then `describe_ranks` is called. */
 void crash_handlers_install(void (*describe_ranks)(bool is_orderly));
+/* For a further thread that runs ranks. */
+void crash_prepare_thread(void);
 void crash_handlers_remove(void);
 __attribute__((noreturn)) void crash_with_overflow(const struct rank *rank);
 /* For a signal handler that ends the run: flushing takes locks and memory that may be held or spoiled. */

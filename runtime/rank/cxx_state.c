@@ -7,13 +7,21 @@
 #include "rank/companion.h"
 #include "rank/loader.h"
 #include "rank/real.h"
+#include "rank/storage.h"
 
 #include <string.h>
 
-enum { COUT, CERR, CLOG, CIN, EXCEPTIONS, OBJECT_COUNT };
+enum { COUT, CERR, CLOG, CIN, OBJECT_COUNT };
+
+/* The stack of caught exceptions, and the count of uncaught ones. Each thread has its own. */
+struct exceptions {
+    void *caught;
+    size_t uncaught;
+};
 
 struct cxx_state {
     void *copies[OBJECT_COUNT];
+    struct exceptions exceptions;
 };
 
 static struct shared_object {
@@ -23,6 +31,11 @@ static struct shared_object {
 } objects[OBJECT_COUNT];
 
 bool cxx_is_used;
+
+static struct exceptions *(*find_exceptions)(void);
+/* If set, a rank uses its copies where they are. These are then the program's words that point at a stream. */
+static bool streams_are_separate;
+static VECTOR(void **) references;
 
 /* The FILE is the first member that libstdc++'s stdio_sync_filebuf adds to std::streambuf. */
 static FILE **find_file(void *handle, char *stream)
@@ -49,13 +62,18 @@ static void adopt(void *handle)
             fatal(STATUS_FAILURE, "cannot find the standard streams of the C++ library");
         objects[i] = (struct shared_object){stream, .bytes = symbol->st_size, .file = find_file(handle, stream)};
     }
-    /* The stack of caught exceptions, and the count of uncaught ones. */
-    objects[EXCEPTIONS].live = ((void *(*)(void))dlsym(handle, "__cxa_get_globals"))();
-    objects[EXCEPTIONS].bytes = 2 * sizeof(void *);
+    find_exceptions = (__typeof__(find_exceptions))dlsym(handle, "__cxa_get_globals");
     for (struct shared_object *object = objects; object < objects + OBJECT_COUNT; object++)
         object->initial = memory_duplicate(object->live, object->bytes);
     cxx_is_used = true;
     cxx_state_switch(NULL, running_rank);
+}
+
+static struct cxx_state *state_of(struct rank *rank)
+{
+    if (!rank->cxx)
+        rank->cxx = NEW(struct cxx_state);
+    return rank->cxx;
 }
 
 static void *copy_of(const struct rank *rank, int index)
@@ -73,15 +91,63 @@ static bool save(struct rank *rank, int index)
     }
     if (!rank || memcmp(object->live, object->initial, object->bytes) == 0)
         return false;
-    if (!rank->cxx)
-        rank->cxx = NEW(struct cxx_state);
-    rank->cxx->copies[index] = memory_duplicate(object->live, object->bytes);
+    state_of(rank)->copies[index] = memory_duplicate(object->live, object->bytes);
     return true;
+}
+
+static void switch_exceptions(struct rank *from, const struct rank *to)
+{
+    static THREAD_LOCAL struct exceptions *live;
+    if (UNLIKELY(!live))
+        live = find_exceptions();
+    if (from && (from->cxx || live->caught || live->uncaught))
+        state_of(from)->exceptions = *live;
+    *live = to && to->cxx ? to->cxx->exceptions : (struct exceptions){0};
+}
+
+void cxx_state_leave_thread(struct rank *rank)
+{
+    switch_exceptions(rank, NULL);
+}
+
+/* Makes the word point into the rank's own copy, if it points into a stream. */
+static void redirect(void **word, const struct rank *rank)
+{
+    for (int i = 0; i < OBJECT_COUNT; i++) {
+        uintptr_t offset = (uintptr_t)*word - (uintptr_t)objects[i].live;
+        if (offset < objects[i].bytes)
+            *word = address_add(rank->cxx->copies[i], (int64_t)offset);
+    }
+}
+
+static void note_reference(struct relocation relocation, void *context UNUSED)
+{
+    for (int i = 0; i < OBJECT_COUNT; i++)
+        if (relocation.target == (uintptr_t)objects[i].live && !relocation.copied_bytes)
+            VECTOR_PUSH(&references, (void **)relocation.site);
+}
+
+void cxx_separate_streams(const struct module *module)
+{
+    streams_are_separate = true;
+    module_each_relocation(module, note_reference, NULL);
+}
+
+void cxx_start_rank(struct rank *rank)
+{
+    for (int i = 0; i < OBJECT_COUNT && streams_are_separate; i++)
+        state_of(rank)->copies[i] = memory_duplicate(objects[i].initial, objects[i].bytes);
+    for (int i = 0; i < OBJECT_COUNT && streams_are_separate; i++)
+        for (size_t word = 0; word < objects[i].bytes / sizeof(void *); word++)
+            redirect((void **)rank->cxx->copies[i] + word, rank);
+    VECTOR_EACH (reference, &references)
+        redirect((void **)storage_own_copy((void *)*reference), rank);
 }
 
 void cxx_state_switch(struct rank *from, struct rank *to)
 {
-    for (int i = 0; i < OBJECT_COUNT; i++) {
+    switch_exceptions(from, to);
+    for (int i = 0; i < OBJECT_COUNT && !streams_are_separate; i++) {
         const void *own = copy_of(to, i);
         if (save(from, i) || own)
             memcpy(objects[i].live, own ? own : objects[i].initial, objects[i].bytes);

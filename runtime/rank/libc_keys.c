@@ -54,12 +54,13 @@ EXPORT int pthread_key_delete(pthread_key_t key)
     return pthread_setspecific(key, NULL);
 }
 
-void libc_keys_exchange(struct libc_state *from, const struct libc_state *to)
+void libc_keys_switch(struct rank *from, const struct rank *to)
 {
-    for (size_t i = 0; from && i < from->keys.count; i++) {
-        from->keys.items[i].value = pthread_getspecific(from->keys.items[i].key);
-        pthread_setspecific(from->keys.items[i].key, NULL);
+    for (size_t i = 0; from && from->libc && i < from->libc->keys.count; i++) {
+        struct key_value *own = &from->libc->keys.items[i];
+        own->value = pthread_getspecific(own->key);
+        pthread_setspecific(own->key, NULL);
     }
-    VECTOR_EACH (own, &to->keys)
-        pthread_setspecific(own->key, own->value);
+    for (size_t i = 0; to && to->libc && i < to->libc->keys.count; i++)
+        pthread_setspecific(to->libc->keys.items[i].key, to->libc->keys.items[i].value);
 }

@@ -2,6 +2,9 @@
 #include "rank/libc_state.h"
 
 #include "base/text.h"
+#include "rank/parallel/guard.h"
+#include "rank/parallel/safety.h"
+#include "rank/parallel/workers.h"
 #include "rank/real.h"
 
 #include <errno.h>
@@ -22,7 +25,12 @@ static struct libc_state *state_of(struct rank *rank)
 
 struct libc_state *libc_state(void)
 {
-    return state_of(running_rank);
+    if (UNLIKELY(!running_rank->libc)) {
+        guard_begin();
+        state_of(running_rank);
+        guard_end();
+    }
+    return running_rank->libc;
 }
 
 static void save(struct libc_state *state)
@@ -39,7 +47,7 @@ static COLD void exchange(struct libc_state *from, const struct libc_state *to, 
 {
     if (from)
         save(from);
-    libc_keys_exchange(from, to);
+
     optind = to->option_index;
     opterr = to->option_errors;
     optopt = to->option_character;
@@ -55,6 +63,24 @@ static COLD void exchange(struct libc_state *from, const struct libc_state *to, 
         fatal(STATUS_FAILURE, "the working directory of rank %d, '%s', is gone: %s", to_id, entered, strerror(errno));
 }
 
+/* A burst that is away reads these variables with no call, so they must not change under it. */
+static void wait_for_readers(const struct rank *to)
+{
+    static bool is_known, reads_input, reads_options, reads_environment;
+    if (!is_known) {
+        is_known = true;
+        reads_input = safety_program_reads("stdin");
+        reads_options = safety_program_reads("opt");
+        reads_environment = safety_program_reads("environ") || safety_program_reads("__environ");
+    }
+    const struct libc_state *state = to->libc ? to->libc : &untouched;
+    if ((reads_input && (state->input || stdin != (to->id ? empty_input : first_input))) ||
+        (reads_options && (optind != state->option_index || optarg != state->option_argument ||
+                           optopt != state->option_character || opterr != state->option_errors)) ||
+        (reads_environment && first_environment))
+        workers_drain();
+}
+
 void libc_state_switch(struct rank *from, struct rank *to)
 {
     if (UNLIKELY(!from)) {
@@ -62,6 +88,8 @@ void libc_state_switch(struct rank *from, struct rank *to)
         empty_input = REAL(fopen)("/dev/null", "re");
         return;
     }
+    if (UNLIKELY(engine_outside_count))
+        wait_for_readers(to);
     /* A program sets these without a call. */
     if (UNLIKELY(optind != 1 || opterr != 1))
         state_of(from);

@@ -34,5 +34,5 @@ struct libc_state {
 /* That of the running rank, which must exist. */
 struct libc_state *libc_state(void);
 void libc_state_switch(struct rank *from, struct rank *to);
-/* Part of that switch. `from` may be null. */
-void libc_keys_exchange(struct libc_state *from, const struct libc_state *to);
+/* The part of it that is a thread's. Either may be null. */
+void libc_keys_switch(struct rank *from, const struct rank *to);

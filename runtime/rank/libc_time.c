@@ -1,6 +1,7 @@
 /* Clocks and sleeps, in simulated time. */
 #include "rank/compute.h"
 #include "rank/loader.h"
+#include "rank/parallel/guard.h"
 #include "rank/real.h"
 
 #include <errno.h>
@@ -48,6 +49,9 @@ static int64_t elapsed_nanoseconds(const void *caller)
 {
     struct rank *rank = running_rank;
 
+    /* It may hold a lock, and so must not be made to wait for the baton. */
+    if (guards_are_on && is_underneath_program(caller))
+        return llround(rank->burst_date * NANOSECONDS);
     bool is_in_program = can_pass_time();
     if (is_in_program)
         program_suspend(rank);

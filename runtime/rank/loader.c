@@ -39,6 +39,11 @@ bool loader_read_options(void)
     return under_smpirun;
 }
 
+struct module *loader_module(size_t index)
+{
+    return index < modules.count ? modules.items[index] : NULL;
+}
+
 struct module *loader_module_at(const void *address)
 {
     VECTOR_EACH (module, &modules)

@@ -19,6 +19,8 @@ void *loader_load(const char *path, int mode);
 void loader_construct_program(int argument_count, char **arguments);
 void loader_destruct_all(void);
 
+/* Null past the last. */
+struct module *loader_module(size_t index);
 /* Null if no module holds the address. */
 struct module *loader_module_at(const void *address);
 /* Sanitizers and allocators, which may call us while they hold locks that every rank needs. */

@@ -200,31 +200,49 @@ struct range module_function_table(const struct module *module)
     return start ? (struct range){start, start + words * sizeof start} : (struct range){0};
 }
 
-static void replace_in_table(const struct module *module, int64_t table_tag, int64_t size_tag,
-                             const struct replacement *replacements)
+void module_each_import(const struct module *module, import_visitor *visit, void *context)
 {
-    const Elf64_Rela *entries = (const Elf64_Rela *)entry_address(module, table_tag);
+    static const int64_t tables[][2] = {{DT_RELA, DT_RELASZ}, {DT_JMPREL, DT_PLTRELSZ}};
     const Elf64_Sym *symbols = symbols_of(module);
     const char *strings = string_at(module, 0);
-    size_t count = entry_value(module, size_tag) / sizeof *entries;
-    for (size_t i = 0; entries && i < count; i++) {
-        const Elf64_Sym *symbol = &symbols[ELF64_R_SYM(entries[i].r_info)];
-        if (symbol == symbols || symbol->st_shndx != SHN_UNDEF)
-            continue;
-        for (const struct replacement *replacement = replacements; replacement->name; replacement++) {
-            if (!text_equal(strings + symbol->st_name, replacement->name))
+    bool is_writable = false;
+    for (size_t table = 0; table < COUNT_OF(tables); table++) {
+        const Elf64_Rela *entries = (const Elf64_Rela *)entry_address(module, tables[table][0]);
+        for (size_t i = 0; entries && i < entry_value(module, tables[table][1]) / sizeof *entries; i++) {
+            const Elf64_Sym *symbol = &symbols[ELF64_R_SYM(entries[i].r_info)];
+            uintptr_t site = module->base + entries[i].r_offset;
+            if (symbol == symbols || symbol->st_shndx != SHN_UNDEF)
                 continue;
-            module_protect_relro(module, true);
-            memcpy((void *)(module->base + entries[i].r_offset), (const void *)&replacement->function, sizeof(void *));
-            module_protect_relro(module, false);
+            void *other = visit(module, strings + symbol->st_name, (void *)word_at(site), context);
+            if (other && !is_writable)
+                module_protect_relro(module, is_writable = true);
+            if (other)
+                memcpy((void *)site, (const void *)&other, sizeof other);
         }
     }
+    if (is_writable)
+        module_protect_relro(module, false);
+}
+
+static void *find_replacement(const struct module *module UNUSED, const char *name, void *target UNUSED, void *list)
+{
+    const struct replacement *replacement = list;
+    while (replacement->name && !text_equal(name, replacement->name))
+        replacement++;
+    return replacement->function;
 }
 
 void module_replace_imports(const struct module *module, const struct replacement *replacements)
 {
-    replace_in_table(module, DT_RELA, DT_RELASZ, replacements);
-    replace_in_table(module, DT_JMPREL, DT_PLTRELSZ, replacements);
+    module_each_import(module, find_replacement, (void *)replacements);
+}
+
+bool module_has_code_at(const struct module *module, uintptr_t address)
+{
+    for (const Elf64_Phdr *header = module->headers; header < module->headers + module->header_count; header++)
+        if (header->p_type == PT_LOAD && header->p_flags & PF_X && range_holds(module_segment(module, header), address))
+            return true;
+    return false;
 }
 
 bool module_starts_as_zero(const struct module *module, uintptr_t address)

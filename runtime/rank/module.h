@@ -81,6 +81,10 @@ struct range module_take_functions(const struct module *module, int64_t array_ta
 struct range module_protect_relro(const struct module *module, bool writable);
 /* The table of imported functions, which the dynamic linker may fill as they are first called. */
 struct range module_function_table(const struct module *module);
+/* Gets what the import's word holds, which may not be bound yet, and returns what it should hold instead, or null. */
+typedef void *import_visitor(const struct module *module, const char *name, void *target, void *context);
+void module_each_import(const struct module *module, import_visitor *visit, void *context);
+bool module_has_code_at(const struct module *module, uintptr_t address);
 /* The list ends with a null name. */
 void module_replace_imports(const struct module *module, const struct replacement *replacements);
 bool module_starts_as_zero(const struct module *module, uintptr_t address);

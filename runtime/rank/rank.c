@@ -14,6 +14,8 @@
 #include "rank/libc_state.h"
 #include "rank/loader.h"
 #include "rank/output.h"
+#include "rank/parallel/guard.h"
+#include "rank/parallel/workers.h"
 #include "rank/progress.h"
 #include "rank/real.h"
 #include "rank/storage.h"
@@ -32,7 +34,9 @@ bool process_is_forked;
 int simulator_pid;
 
 static VECTOR(struct rank *) ranks;
+/* Whose state the process has, and whose this thread has. */
 static struct rank *active;
+static THREAD_LOCAL struct rank *active_here;
 static const struct rank_hooks *hooks;
 static int live_count, failure_count, first_failure;
 static double last_exit_date;
@@ -50,17 +54,31 @@ struct rank *rank_by_id(int id)
 void rank_activate(struct rank *rank)
 {
     running_rank = rank;
-    if (rank == active)
+    if (rank == active_here)
         return;
     if (active && UNLIKELY(active->threads))
         threads_pause(active);
-    libc_state_switch(active, rank);
+    if (rank != active)
+        libc_state_switch(active, rank);
+    if (UNLIKELY(rank->libc || (active_here && active_here->libc)))
+        libc_keys_switch(active_here, rank);
     if (cxx_is_used)
-        cxx_state_switch(active, rank);
+        cxx_state_switch(active_here, rank);
     storage_switch(rank);
+    storage_switch_thread(active_here, rank);
     if (UNLIKELY(rank->threads))
         threads_resume(rank);
-    active = rank;
+    active = active_here = rank;
+}
+
+void rank_leave_thread(void)
+{
+    libc_keys_switch(active_here, NULL);
+    storage_switch_thread(active_here, NULL);
+    if (cxx_is_used)
+        cxx_state_leave_thread(active_here);
+    running_rank = active_here = NULL;
+    running_task = NULL;
 }
 
 /* For share/rankfold/ranks_gdb.py. */
@@ -92,6 +110,8 @@ static void rank_main(struct task *task)
     for (char **setting = command->environment; setting && *setting; setting++)
         putenv(*setting);
     task->rank->is_measured = rank_is_charged(task->rank);
+    if (cxx_is_used)
+        cxx_start_rank(task->rank);
     program_resume(task->rank);
     loader_construct_program(command->argument_count, arguments);
     rank_exit(command->main(command->argument_count, arguments, environ), true);
@@ -155,6 +175,7 @@ static void record_failure(const struct rank *rank, int status)
 void rank_exit(int status, bool run_handlers)
 {
     struct rank *rank = running_rank;
+    guard_begin();
     if (run_handlers) {
         rank_run_exit_handlers(status, 0, UINTPTR_MAX);
         if (!rank->is_exiting) {
@@ -217,6 +238,19 @@ static void fail_over_time(void)
     process_stop(STATUS_MAX_TIME);
 }
 
+static void fail_if_unfinished(void)
+{
+    progress_stop();
+    memory_watch_stop();
+    if (options.show_allocations)
+        sites_report(SITES_SHOWN);
+    sites_report_unused();
+    if (live_count && engine_timer_count() && !failure_count)
+        fail_over_time();
+    if (live_count)
+        ranks_fail_deadlocked();
+}
+
 /* error() and errx() call the C library's exit() directly, which ends every rank. */
 static void report_early_end(int status, void *argument UNUSED)
 {
@@ -229,6 +263,9 @@ static void become_child(void)
 {
     process_is_forked = true;
     results_close();
+    workers_are_on = false;
+    if (running_rank)
+        running_rank->burst_start = running_rank->is_measured = false;
     output_after_fork();
     crash_handlers_remove();
 }
@@ -273,23 +310,14 @@ int ranks_run(const struct command *command, const struct rank_hooks *rank_hooks
         REAL(on_exit)(report_early_end, NULL);
     launch_ranks(count, command);
     compute_init();
+    workers_start(fail_if_unfinished);
     hooks->on_start(count);
     if (announce)
         progress_start();
 
     if (option_is_given(&options.max_seconds))
         engine_limit = options.max_seconds;
-    engine_run();
-
-    progress_stop();
-    memory_watch_stop();
-    if (options.show_allocations)
-        sites_report(SITES_SHOWN);
-    sites_report_unused();
-    if (live_count && engine_timer_count() && !failure_count)
-        fail_over_time();
-    if (live_count)
-        ranks_fail_deadlocked();
+    workers_run_engine();
     report_other_failures();
     int status = failure_count ? first_failure : hooks->on_end();
     bool written = output_finish();

@@ -34,8 +34,11 @@ struct rank {
     double total_flops, start_date;
     int64_t burst_start; /* 0 between bursts; the real date, if that is needed */
     int64_t burst_start_count, watched_nanoseconds;
-    double *diversion;     /* if set, bursts are added here and not charged */
-    struct region *region; /* the outermost OpenMP region that it is in */
+    double burst_date;                 /* the engine's, when the burst was offered */
+    struct burst *away_burst;          /* null if ranks run on one thread */
+    int guard_depth, background_count; /* the second is of its other tasks */
+    double *diversion;                 /* if set, bursts are added here and not charged */
+    struct region *region;             /* the outermost OpenMP region that it is in */
     uint64_t region_count;
     bool in_runtime, is_timed, is_watched;
     bool is_measured; /* its bursts are charged or watched */
@@ -74,6 +77,9 @@ struct rank *rank_by_id(int id);
 
 /* Makes the process's memory and libc state those of `rank`. Each switch to one of its tasks does so. */
 void rank_activate(struct rank *rank);
+
+/* The running rank is blocked, and may go on in another thread. This one no longer has the baton. */
+void rank_leave_thread(void);
 
 /* Runs the program as the options say, and returns the exit status of the run. */
 int ranks_run(const struct command *command, const struct rank_hooks *hooks, bool announce);

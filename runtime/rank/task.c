@@ -3,6 +3,7 @@
 #include "rank/crash.h"
 #include "rank/huge_pages.h"
 #include "rank/output.h"
+#include "rank/parallel/workers.h"
 #include "rank/progress.h"
 #include "rank/thread.h"
 
@@ -29,9 +30,10 @@ enum { INITIAL_SSE_MODES = 0x1f80, INITIAL_X87_MODES = 0x37f, STACK_COLOURS = 16
 
 THREAD_LOCAL struct task *running_task;
 
-static void *engine_stack_pointer;
-static const void *engine_stack_bottom;
-static size_t engine_stack_bytes;
+/* Each thread runs the engine on its own stack. */
+static THREAD_LOCAL void *engine_stack_pointer;
+static THREAD_LOCAL const void *engine_stack_bottom;
+static THREAD_LOCAL size_t engine_stack_bytes;
 
 static void leave(void **fake_stack, const void *next_bottom, size_t next_bytes)
 {
@@ -45,9 +47,28 @@ static void arrive(void *fake_stack, const void **left_bottom, size_t *left_byte
         __sanitizer_finish_switch_fiber(fake_stack, left_bottom, left_bytes);
 }
 
+/* Out of line, since it may be in another thread than the code before it. */
+static COLD void note_engine_stack(void *fake_stack)
+{
+    arrive(fake_stack, &engine_stack_bottom, &engine_stack_bytes);
+}
+
+static void arrive_from_engine(void *fake_stack)
+{
+    if (UNLIKELY(__sanitizer_finish_switch_fiber))
+        note_engine_stack(fake_stack);
+}
+
+/* See include/errno.h. */
+__attribute__((noinline)) int *__rankfold_errno(void)
+{
+    __asm__ volatile(""); /* so that no compiler finds it constant */
+    return __errno_location();
+}
+
 static void task_entry(void)
 {
-    arrive(NULL, &engine_stack_bottom, &engine_stack_bytes);
+    arrive_from_engine(NULL);
     running_task->body(running_task);
 }
 
@@ -95,6 +116,8 @@ static void task_resume(struct event *event)
     context_switch(&engine_stack_pointer, task->stack_pointer);
     arrive(fake_stack, NULL, NULL);
 
+    if (UNLIKELY(thread_is_parking))
+        workers_after_switch();
     if (UNLIKELY(running_task == &exited))
         release_stack(exited.stack, exited.stack_pointer);
     running_task = NULL;
@@ -113,7 +136,8 @@ void task_start(struct task *task, struct rank *rank, void (*body)(struct task *
 static void before_switch(struct task *task)
 {
     task->saved_errno = errno;
-    output_collect();
+    if (LIKELY(!thread_is_parking))
+        output_collect();
     if (UNLIKELY(!task->stack.is_guarded) && stack_has_overflowed(task->stack, __builtin_frame_address(0)))
         crash_with_overflow(task->rank);
 }
@@ -129,7 +153,7 @@ void task_block(void)
     void *fake_stack = NULL;
     leave(&fake_stack, engine_stack_bottom, engine_stack_bytes);
     context_switch(&task->stack_pointer, engine_stack_pointer);
-    arrive(fake_stack, NULL, NULL);
+    arrive_from_engine(fake_stack);
 }
 
 void task_exit(void)

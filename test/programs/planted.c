@@ -74,6 +74,7 @@ static void mixed(void)
 
 int main(int argc, char **argv)
 {
-    static const struct test_case cases[] = {CASE(slow_rank), CASE(funnel), CASE(chain), CASE(balanced), CASE(mixed), {0}};
+    static const struct test_case cases[] = {CASE(slow_rank), CASE(funnel), CASE(chain),
+                                             CASE(balanced),  CASE(mixed),  {0}};
     return run_case(cases, argc, argv);
 }

@@ -144,11 +144,12 @@ class Routine:
         call = f"{prefix}{self.entry.name}({passed})"
         lines = [each.before.format(name) for name, each in self.arguments if each.before]
         lines.append("call_outer_site = __builtin_return_address(0);")
-        lines.append(f"int code = {call};" if self.has_error else f"return {call};" if self.result else f"{call};")
+        lines.append(f"int code = {call};" if self.has_error else f"__auto_type result = {call};" if self.result else f"{call};")
         lines += [each.after.format(name) for name, each in self.arguments if each.after]
         lines += ["*ierror = code;"] * self.has_error
         if any("&scratch" in line for line in lines):
             lines = ["struct scratch scratch;", "scratch_begin(&scratch);", *lines, "scratch_end(&scratch);"]
+        lines = ["guard_begin();", *lines, "guard_end();"] + ["return result;"] * bool(self.result)
         returned = c_type(self.result) if self.result else "void"
         return (f"\nEXPORT {returned} {(prefix + self.entry.name).lower()}_({', '.join(received) or 'void'})\n{{\n"
                 + "".join(f"    {line}\n" for line in lines) + "}\n")

@@ -65,6 +65,7 @@ static const struct flag {
     {"-report", SET_VALUE, "smpi/report", "FILE", "show that on a page, with a timeline"},
     {"-timeline", SET_VALUE, "smpi/timeline", "FILE", "write the calls as trace events, for Perfetto"},
     {"-compute", SET_VALUE, "smpi/compute", "HOW", "the time of computation is measured, counted or none"},
+    {"-jobs -j", SET_VALUE, "smpi/jobs", "N", "threads that run ranks; by default one for each core"},
     {"-check", SET_FIXED, "smpi/check", "yes", "look for misuse of MPI"},
     {"-check-skip", SET_VALUE, "smpi/check-skip", "KIND,...", "leave out those checks"},
     {"-explore", SET_VALUE, "smpi/explore", "N", "run under N seeds, until one fails"},

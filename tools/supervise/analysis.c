@@ -131,7 +131,7 @@ static void print_links(const json_t *summary, double total)
     }
 }
 
-void analysis_print(const json_t *summary)
+static void print_times(const json_t *summary)
 {
     double total = summary_number(summary, "simulated_seconds"), mean = sum_of(summary, "mean_");
     if (!json_object_get(summary, "critical_ranks") || mean <= 0)
@@ -156,4 +156,11 @@ void analysis_print(const json_t *summary)
         fprintf(stderr, "%s %s\n", cause_index ? "Also:" : "Likely cause:", summary_text(cause, "text"));
     if (!json_array_size(json_object_get(summary, "causes")))
         fputs("No single cause stands out: the ranks are busy and evenly loaded.\n", stderr);
+}
+
+void analysis_print(const json_t *summary)
+{
+    print_times(summary);
+    if (*summary_text(summary, "one_job_reason"))
+        fprintf(stderr, "The simulation ran on one thread: %s.\n", summary_text(summary, "one_job_reason"));
 }

@@ -35,6 +35,7 @@ static void each_type(const struct blocks *blocks, bool retain)
 static void complete(struct event *ending)
 {
     struct background *background = CONTAINER_OF(ending, struct background, ending);
+    background->request->owner->background_count--;
     background->request->outcome.error = background->round.outcome.error;
     request_end_operation(background->request, 0);
 }
@@ -55,6 +56,7 @@ static int start(struct request *request)
 {
     struct background *background = request->state;
     request->pending++;
+    request->owner->background_count++;
     task_start(&background->task, request->owner, run);
     return MPI_SUCCESS;
 }

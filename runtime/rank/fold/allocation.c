@@ -2,7 +2,7 @@
 
 #include "rank/fold/folding.h"
 #include "rank/fold/memory_watch.h"
-#include "rank/rank.h"
+#include "rank/parallel/guard.h"
 
 #include <errno.h>
 #include <malloc.h>
@@ -23,7 +23,8 @@ static bool is_ordinary(const char *tag, size_t bytes)
 
 static void *finish(struct site *site, void *block, size_t bytes, bool is_folded)
 {
-    site->has_folded |= is_folded;
+    if (is_folded)
+        __atomic_store_n(&site->has_folded, true, __ATOMIC_RELAXED);
     if (!block) {
         memory_watch_note_refusal(site->name, bytes);
         errno = ENOMEM;
@@ -44,14 +45,17 @@ static COLD void *allocate(struct wish wish)
     struct site *site = site_find(wish.tag, wish.caller);
     bool is_folded = may_fold(site, wish.bytes);
     void *block = NULL;
-    if (is_folded)
+    if (is_folded) {
+        guard_begin();
         block = folding_allocate(GREATER(wish.bytes, wish.alignment), site);
-    else if (wish.alignment)
+        if (block && wish.is_zeroed)
+            folding_zero(block, wish.bytes);
+        guard_end();
+    } else if (wish.alignment) {
         block = memalign(wish.alignment, wish.bytes);
-    else
+    } else {
         block = wish.is_zeroed ? calloc(1, wish.bytes) : malloc(wish.bytes);
-    if (block && is_folded && wish.is_zeroed)
-        folding_zero(block, wish.bytes);
+    }
     return finish(site, block, wish.bytes, is_folded);
 }
 
@@ -75,10 +79,13 @@ void allocation_free(void *block)
 {
     bool is_folded = folding_owns(block);
     discount(block, is_folded);
-    if (is_folded)
+    if (is_folded) {
+        guard_begin();
         folding_free(block);
-    else
+        guard_end();
+    } else {
         free(block);
+    }
 }
 
 static void *allocate_plain(const char *tag, const void *caller, size_t bytes)
@@ -120,12 +127,12 @@ static void *reallocate(const char *tag, const void *caller, void *old, size_t b
     if (!was_folded && (!bytes || is_ordinary(tag, bytes)))
         return realloc(old, bytes); // NOLINT(clang-analyzer-optin.portability.UnixAPI): 0 is the program's choice
     struct site *site = site_find(tag, caller);
-    if (was_folded)
-        return finish(site, folding_resize(old, bytes), bytes, true);
-    if (!may_fold(site, 0))
+    if (!was_folded && !may_fold(site, 0))
         return finish(site, realloc(old, bytes), bytes, false);
-    void *block = finish(site, folding_allocate(bytes, site), bytes, true);
-    if (block)
+    guard_begin();
+    void *block = finish(site, was_folded ? folding_resize(old, bytes) : folding_allocate(bytes, site), bytes, true);
+    guard_end();
+    if (block && !was_folded)
         free(old);
     return block;
 }
