@@ -22,6 +22,8 @@
  */
 static const double CROWD_TOLERANCE = 0.02, ROUNDING = 1e-9;
 enum { CROWDED_GROUP = 64, CROWDED_RESOURCE = 256, CROWDED_NETWORK = 16384, FEW_MEMBERS = 32 };
+/* So is a network on which this many flows have kept starting and ending at so many different instants. */
+enum { RESTLESS_FLOWS = 256, RESTLESS_INSTANTS = 8192 };
 
 struct member {
     struct flow *flow;
@@ -80,7 +82,7 @@ static void solve(struct event *event);
 
 static struct event solving = {.fire = solve};
 static bool solve_is_due;
-static size_t live_flows;
+static size_t live_flows, restless_instants;
 static struct heap agenda; /* by a lower bound of the level at which the resource needs attention */
 static VECTOR(struct resource *) marked, touched;
 static VECTOR(struct candidate) candidates;
@@ -205,7 +207,7 @@ static void pin(struct flow *flow, struct resource *bottleneck, double load, dou
 static int level_drift(const struct resource *resource)
 {
     bool crowded = resource->group_count >= CROWDED_GROUP || resource->members.count >= CROWDED_RESOURCE ||
-                   live_flows > CROWDED_NETWORK;
+                   live_flows > CROWDED_NETWORK || restless_instants > RESTLESS_INSTANTS;
     double excess = resource->spare - resource->released_load * resource->level;
     double margin =
         (crowded ? CROWD_TOLERANCE : ROUNDING) * resource->level * (resource->group_load + resource->released_load);
@@ -413,6 +415,9 @@ static void settle_levels(void)
 
 static void solve(struct event *event UNUSED)
 {
+    restless_instants = live_flows > RESTLESS_FLOWS ? restless_instants + 1
+                        : live_flows > FEW_MEMBERS  ? restless_instants
+                                                    : 0;
     settle_levels();
     solve_is_due = false;
 }

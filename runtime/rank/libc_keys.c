@@ -2,6 +2,7 @@
 #include "rank/libc_state.h"
 #include "rank/loader.h"
 #include "rank/real.h"
+#include "rank/symbols.h"
 
 struct shared_key {
     pthread_key_t key;
@@ -35,7 +36,9 @@ static int take_key(pthread_key_t *key, void (*destructor)(void *))
 
 EXPORT int pthread_key_create(pthread_key_t *key, void (*destr_function)(void *))
 {
-    if (!loader_is_private_code(__builtin_return_address(0)))
+    const void *caller = __builtin_return_address(0);
+    /* A constructor may end with a jump here, and then it seems that the runtime has called. */
+    if (!loader_is_private_code(caller) && !(running_rank && is_runtime_code(caller)))
         return REAL(pthread_key_create)(key, destr_function);
     pthread_mutex_lock(&lock);
     int error = take_key(key, destr_function);

@@ -65,7 +65,6 @@ void rank_activate(struct rank *rank)
     if (cxx_is_used)
         cxx_state_switch(active_here, rank);
     storage_switch(rank);
-    storage_switch_thread(active_here, rank);
     if (UNLIKELY(rank->threads))
         threads_resume(rank);
     active = active_here = rank;
@@ -74,7 +73,6 @@ void rank_activate(struct rank *rank)
 void rank_leave_thread(void)
 {
     libc_keys_switch(active_here, NULL);
-    storage_switch_thread(active_here, NULL);
     if (cxx_is_used)
         cxx_state_leave_thread(active_here);
     running_rank = active_here = NULL;

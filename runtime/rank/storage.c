@@ -2,7 +2,6 @@
 
 #include "base/pool.h"
 #include "base/text.h"
-#include "rank/companion.h"
 #include "rank/fold/block.h"
 #include "rank/fold/marks.h"
 #include "rank/loader.h"
@@ -44,8 +43,6 @@ struct storage {
 };
 
 static VECTOR(struct storage *) storages;
-/* Those whose thread-local variables follow a rank from thread to thread. MPI never gets the address of one. */
-static VECTOR(struct storage *) thread_storages;
 static int slot_count = 1, zone_count = 1, known_ranks;
 static bool has_swapped_module, segment_is_used;
 
@@ -249,9 +246,7 @@ static void lay_out(struct storage *storage)
     storage->alignment = GREATER(storage->alignment, CACHE_LINE);
     if (!storage->slot)
         start_swapping(storage);
-    if (tls_header(storage) && storage->module->companion && storage->module->companion != &openmp_companion) {
-        VECTOR_PUSH(&thread_storages, storage);
-    } else if (tls_header(storage)) {
+    if (tls_header(storage)) {
         uintptr_t block = (uintptr_t)tls_block(storage);
         swap_add((struct range){block, block + tls_header(storage)->p_memsz}, parked_tls(storage),
                  &storage->shifts.items, false);
@@ -309,19 +304,6 @@ void storage_switch(struct rank *rank)
     set_shifts(rank);
     if (UNLIKELY(swap_is_used))
         swap_to(rank);
-}
-
-void storage_switch_thread(const struct rank *from, const struct rank *to)
-{
-    VECTOR_EACH (each, &thread_storages) {
-        const struct storage *storage = *each;
-        if (from)
-            memcpy((void *)(parked_tls(storage) + storage->shifts.items[from->id]), tls_block(storage),
-                   tls_header(storage)->p_memsz);
-        if (to)
-            memcpy(tls_block(storage), (void *)(parked_tls(storage) + storage->shifts.items[to->id]),
-                   tls_header(storage)->p_memsz);
-    }
 }
 
 void storage_add_modules(struct module **modules, size_t count, bool swap_all)

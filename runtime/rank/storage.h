@@ -24,8 +24,6 @@ static inline void *storage_own_copy(void *address)
 void storage_add_modules(struct module **modules, size_t count, bool swap_all);
 void storage_add_ranks(int count);
 void storage_switch(struct rank *rank);
-/* The part that is the calling thread's, after that. Either may be null. */
-void storage_switch_thread(const struct rank *from, const struct rank *to);
 bool storage_swaps_modules(void);
 bool storage_is_swapped(const struct module *module);
 /* Puts the running rank's copy back as it was before any constructor ran. */

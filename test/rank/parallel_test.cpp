@@ -47,6 +47,12 @@ TEST_F(Threads, FortranKeepsItsUnitsAndRandomNumbers)
 {
     succeed("smpif90 -O2 --smpi-count $P/languages/parallel.f90 -o app");
     expectOneResult("./app");
+    // A process has 1,024 keys, and the library takes some for each rank.
+    write("many.f90",
+          "use mpi\ninteger e, s(64)\nreal x, y\ncall MPI_Init(e)\ns = 1\ncall random_seed(put=s)\ncall "
+          "random_number(x)\n"
+          "call MPI_Barrier(MPI_COMM_WORLD, e)\ncall random_number(y)\nprint *, x, y\ncall MPI_Finalize(e)\nend\n");
+    EXPECT_EQ(succeed("smpif90 many.f90 -o many && smpirun -np 1100 ./many | sort -u | wc -l"), "1\n");
 }
 
 TEST_F(Threads, MeasuredRunsEndAsOnOneThread)
