@@ -7,10 +7,8 @@ ranks=$1
 shift
 results=${RESULTS:-results}
 
-# The flag that keeps a run to one thread, since the sweep already has a run on each core.
-one_thread=
-
 mkdir -p "$results"
 # A run that is killed writes no summary, and an earlier one must not pass for it.
 rm -f "$results/$ranks.json"
-exec smpirun ${one_thread:+"$one_thread"} -np "$ranks" --json "$results/$ranks.json" "$@" >"$results/$ranks.log" 2>&1
+# The sweep already has a run on each core.
+exec smpirun --jobs 1 -np "$ranks" --json "$results/$ranks.json" "$@" >"$results/$ranks.log" 2>&1

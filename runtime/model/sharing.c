@@ -22,8 +22,11 @@
  */
 static const double CROWD_TOLERANCE = 0.02, ROUNDING = 1e-9;
 enum { CROWDED_GROUP = 64, CROWDED_RESOURCE = 256, CROWDED_NETWORK = 16384, FEW_MEMBERS = 32 };
-/* So is a network on which this many flows have kept starting and ending at so many different instants. */
-enum { RESTLESS_FLOWS = 256, RESTLESS_INSTANTS = 8192 };
+/*
+ * So is any network on which exactness has proved dear: the solver has moved this many flows, beyond a few moves for
+ * each flow that started. Regular traffic never gets there.
+ */
+enum { MOST_EXCESS_MOVES = 100000, MOVES_FOR_A_FLOW = 6 };
 
 struct member {
     struct flow *flow;
@@ -82,7 +85,8 @@ static void solve(struct event *event);
 
 static struct event solving = {.fire = solve};
 static bool solve_is_due;
-static size_t live_flows, restless_instants;
+static size_t live_flows;
+static int64_t excess_moves;
 static struct heap agenda; /* by a lower bound of the level at which the resource needs attention */
 static VECTOR(struct resource *) marked, touched;
 static VECTOR(struct candidate) candidates;
@@ -187,6 +191,7 @@ static void pin(struct flow *flow, struct resource *bottleneck, double load, dou
         end_release(flow, bottleneck, level);
     else
         unpin(flow, level);
+    excess_moves++;
     flow->level = level;
     bottleneck->group_load += load;
     bottleneck->group_count++;
@@ -207,7 +212,7 @@ static void pin(struct flow *flow, struct resource *bottleneck, double load, dou
 static int level_drift(const struct resource *resource)
 {
     bool crowded = resource->group_count >= CROWDED_GROUP || resource->members.count >= CROWDED_RESOURCE ||
-                   live_flows > CROWDED_NETWORK || restless_instants > RESTLESS_INSTANTS;
+                   live_flows > CROWDED_NETWORK || excess_moves > MOST_EXCESS_MOVES;
     double excess = resource->spare - resource->released_load * resource->level;
     double margin =
         (crowded ? CROWD_TOLERANCE : ROUNDING) * resource->level * (resource->group_load + resource->released_load);
@@ -415,9 +420,7 @@ static void settle_levels(void)
 
 static void solve(struct event *event UNUSED)
 {
-    restless_instants = live_flows > RESTLESS_FLOWS ? restless_instants + 1
-                        : live_flows > FEW_MEMBERS  ? restless_instants
-                                                    : 0;
+    excess_moves = LESSER(GREATER(excess_moves, 0), (int64_t)2 * MOST_EXCESS_MOVES);
     settle_levels();
     solve_is_due = false;
 }
@@ -510,6 +513,7 @@ static void flow_begin(struct event *start)
         members_add(members, (struct member){flow, hop->weight, i});
     }
     live_flows++;
+    excess_moves -= MOVES_FOR_A_FLOW;
     if (last_meeting_date == engine_now) {
         release(flow);
         request_solve();

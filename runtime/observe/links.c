@@ -8,7 +8,7 @@
 
 #include <string.h>
 
-enum { LINKS_WRITTEN = 16, SPANS = 256, MOST_SERIES = 512, MOST_PAIRS = 1 << 17 };
+enum { LINKS_WRITTEN = 16, SPANS = 256, FIRST_SERIES = 512, MOST_SERIES = 4096, MOST_PAIRS = 1 << 17 };
 
 struct usage {
     const struct link *link;
@@ -65,11 +65,11 @@ static double load_of(const struct usage *usage)
     return usage->link->is_fat_pipe ? 0 : usage->bytes / usage->link->bandwidth;
 }
 
-/* Only some links can keep a history: the first that are among the busier, and any that pulls clearly ahead. */
+/* Only some links can keep a history: the first that are among the busier, and any that pulls ahead. */
 static void consider_for_history(struct usage *usage)
 {
     double load = load_of(usage);
-    if (load > highest_load * (series_count < MOST_SERIES ? 0.25 : 1.25)) {
+    if (load > highest_load * (series_count < FIRST_SERIES ? 0.25 : series_count < MOST_SERIES ? 1 : 1.25)) {
         usage->rate = memory_duplicate(&(struct series){.count = SPANS}, sizeof *usage->rate);
         series_count++;
     }

@@ -20,6 +20,8 @@ static THREAD_LOCAL struct {
     int64_t wall, cpu;
 } checkpoint;
 
+static int64_t clock_nanoseconds;
+
 static enum compute choose_mode(void)
 {
     if (!options.measure_compute || options.cpu_threshold < 0)
@@ -35,8 +37,21 @@ static enum compute choose_mode(void)
     return options.seed && !is_replay ? COMPUTE_NONE : COMPUTE_MEASURED; /* a seed must reproduce its run */
 }
 
+/* What a burst with nothing in it seems to take. */
+static int64_t time_clock(void)
+{
+    enum { ATTEMPTS = 16 };
+    int64_t least = INT64_MAX;
+    for (int i = 0; i < ATTEMPTS; i++) {
+        int64_t start = real_nanoseconds(CLOCK_MONOTONIC), length = real_nanoseconds(CLOCK_MONOTONIC) - start;
+        least = LESSER(least, length);
+    }
+    return least;
+}
+
 void compute_init(void)
 {
+    clock_nanoseconds = time_clock();
     if (!option_is_given(&options.host_speed))
         options.host_speed = rank_by_id(0)->host->speed;
     options.compute = choose_mode();
@@ -111,7 +126,7 @@ void burst_begin(struct rank *rank)
 
 static int64_t real_burst_nanoseconds(const struct rank *rank)
 {
-    int64_t now = real_nanoseconds(CLOCK_MONOTONIC), length = now - rank->burst_start;
+    int64_t now = real_nanoseconds(CLOCK_MONOTONIC), length = GREATER(now - rank->burst_start - clock_nanoseconds, 0);
     /* One that waits for its own threads is not idle. */
     if (length <= LONG_BURST_NS || rank->region || rank->has_used_threads)
         return length;

@@ -89,10 +89,18 @@ void analysis_find_causes(json_t *summary)
     g_autoptr(GPtrArray) sites = sites_by_cost(summary, "critical_");
     g_autofree char *site = sites->len ? site_name(sites->pdata[0]) : g_strdup("");
     double turns = MIN(total - most - MAX(load, part_of(summary, "mean_", 1)), part_of(summary, "mean_", 2));
-    add_cause(summary, "chain", ranks > 1 ? turns / total : 0,
-              g_strdup_printf(
-                  "serial chain: the critical path goes through %.0f ranks in turn while the others wait, mostly by %s",
-                  ranks, site));
+    if (part_of(summary, "mean_", 2) < total / 2)
+        add_cause(
+            summary, "imbalance", ranks > 1 ? turns / total : 0,
+            g_strdup_printf(
+                "shifting imbalance: ranks wait for the slowest, which is another from step to step, mostly by %s",
+                site));
+    else
+        add_cause(
+            summary, "chain", ranks > 1 ? turns / total : 0,
+            g_strdup_printf(
+                "serial chain: the critical path goes through %.0f ranks in turn while the others wait, mostly by %s",
+                ranks, site));
     add_cause(summary, "latency", (MIN(on_path, part_of(summary, "mean_", 1)) - load) / total,
               g_strdup_printf("latency: messages take %.0f%% of the critical path, though no link is full; most by %s",
                               100 * on_path / total, site));
