@@ -11,6 +11,8 @@
 static const double LONGEST_NAP = 1e-3, LONGEST_EXPLORING_NAP = 1;
 /* A nap is this part of the time spent polling so far, which bounds the error of a loop that gives up by itself. */
 static const double NAP_FRACTION = 1.0 / 256;
+/* Several naps, up to this part, are taken as one, and the polls that they stand for then need no switch. */
+static const double MERGED_FRACTION = 1.0 / 32;
 enum { FREE_SPINS = 64, POLLS_AFTER_FAILURE = 100000 };
 
 struct polling {
@@ -19,7 +21,7 @@ struct polling {
     double streak_start, last_end;
     uint64_t last_call, last_clock_reading;
     int failures[POLL_KIND_COUNT]; /* in a row, for SimGrid's rule */
-    int spins;
+    int spins, prepaid_polls;
     struct suspicion suspicion;
 };
 
@@ -39,6 +41,7 @@ void process_wake_listener(struct process *process)
     if (polling && polling->alarm.node.position) {
         timer_cancel(&polling->alarm);
         polling->streak_start = engine_now;
+        polling->prepaid_polls = 0;
         nap_count--;
     }
     task_wake(process->listener);
@@ -61,14 +64,15 @@ static struct polling *own_polling(void)
     return process->polling;
 }
 
-static void nap(struct polling *polling, double cost)
+static void nap(struct polling *polling, double cost, bool may_merge)
 {
     /* They may be waiting for the rank that failed, and a real launcher would have stopped them. */
     static int polls_after_failure;
     if (ranks_have_failed() && ++polls_after_failure > POLLS_AFTER_FAILURE)
         ranks_fail_deadlocked();
     /* If only pollers have timers, longer naps would bring no event closer, unless this one watches the clock. */
-    bool is_idle = engine_timer_count() == nap_count && polling->last_clock_reading == running_rank->clock_readings;
+    bool watches_clock = polling->last_clock_reading != running_rank->clock_readings;
+    bool is_idle = engine_timer_count() == nap_count && !watches_clock;
     polling->last_clock_reading = running_rank->clock_readings;
 
     double seconds = cost;
@@ -76,7 +80,11 @@ static void nap(struct polling *polling, double cost)
         seconds = fmax(fmin(engine_now - polling->streak_start, is_idle ? 0 : LONGEST_EXPLORING_NAP), cost);
     else if (!is_idle)
         seconds = fmax(fmin((engine_now - polling->streak_start) * NAP_FRACTION, LONGEST_NAP), cost);
-    double date = engine_now + GREATER(seconds, options.timing_precision);
+    seconds = GREATER(seconds, options.timing_precision);
+    double merged =
+        may_merge && !watches_clock && !is_idle ? (engine_now - polling->streak_start) * MERGED_FRACTION : 0;
+    polling->prepaid_polls = (int)LESSER(GREATER(merged / seconds - 1, 0), MERGED_FRACTION / NAP_FRACTION);
+    double date = engine_now + seconds * (polling->prepaid_polls + 1);
     if (progress_is_due || !engine_skip_to(date)) {
         nap_count++;
         timer_set(&polling->alarm, date);
@@ -86,8 +94,10 @@ static void nap(struct polling *polling, double cost)
 
 static void begin_poll(struct polling *polling)
 {
-    if (polling->process->call_count > polling->last_call + 1 || engine_now > polling->last_end + POLL_LONGEST_GAP)
+    if (polling->process->call_count > polling->last_call + 1 || engine_now > polling->last_end + POLL_LONGEST_GAP) {
         polling->streak_start = engine_now;
+        polling->prepaid_polls = 0;
+    }
 }
 
 static void end_poll(struct polling *polling)
@@ -115,9 +125,12 @@ bool process_poll(enum poll_kind kind, bool (*check)(void *), void *context)
     begin_poll(polling);
     bool succeeded =
         options.grow_poll_times ? poll_as_simgrid(&polling->failures[kind], cost, check, context) : check(context);
-    if (!succeeded) {
-        if (!spinning_note_failure(&polling->suspicion) && !options.grow_poll_times)
-            nap(polling, cost);
+    if (!succeeded && spinning_note_failure(&polling->suspicion)) {
+        succeeded = check(context);
+    } else if (!succeeded && polling->prepaid_polls) {
+        polling->prepaid_polls--;
+    } else if (!succeeded && !options.grow_poll_times) {
+        nap(polling, cost, true);
         succeeded = check(context);
     }
     if (succeeded)
@@ -132,7 +145,7 @@ void process_yield_if_spinning(void)
     polling->spins =
         engine_now <= polling->last_end + (options.measure_compute ? POLL_LONGEST_GAP : 0) ? polling->spins + 1 : 0;
     if (polling->spins > FREE_SPINS)
-        nap(polling, running_process()->options->test_seconds);
+        nap(polling, running_process()->options->test_seconds, false);
     else
         polling->streak_start = engine_now;
     end_poll(polling);
