@@ -20,7 +20,7 @@
  * In nanoseconds. An idle thread looks at the baton once in LONG_BURST, for which a burst must stay on offer to be
  * worth the move. It spins while that has lately paid, and otherwise naps between two looks.
  */
-enum { LONG_BURST = 4000, EAGER_SPELL = 2000000, SHORTEST_NAP = 50000, LONGEST_NAP = 2000000 };
+enum { LONG_BURST = 15000, EAGER_SPELL = 5000000, SHORTEST_NAP = 50000, LONGEST_NAP = 2000000 };
 enum { MOST_WORKERS = 1024 };
 /* The baton is one of these, or else the number of an offer. */
 enum { BATON_HELD, BATON_FOR_FIRST_THREAD, FIRST_OFFER };
