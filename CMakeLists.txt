@@ -9,7 +9,7 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 
 option(RANKFOLD_TESTS "Build the tests" OFF)
-option(RANKFOLD_SANITIZE "Build the runtime and the tests with AddressSanitizer and UBSan" OFF)
+set(RANKFOLD_SANITIZE OFF CACHE STRING "ON for AddressSanitizer and UBSan in the runtime, or thread for ThreadSanitizer")
 option(RANKFOLD_WERROR "Treat warnings as errors" ${RANKFOLD_TESTS})
 
 include(cmake/Flags.cmake)

@@ -64,7 +64,7 @@ static int64_t instructions_of(pthread_t thread)
     const int64_t *counters = (const int64_t *)(thread + COUNTERS_OFFSET);
     int64_t sum = 0;
     for (int i = 0; i < COUNTER_COUNT; i++)
-        sum += __atomic_load_n(&counters[i], __ATOMIC_RELAXED);
+        sum += __atomic_load_n(&counters[i], __ATOMIC_ACQUIRE);
     return sum;
 }
 

@@ -17,6 +17,15 @@ __sanitizer_finish_switch_fiber(void *fake_stack, const void **old_bottom, size_
 __attribute__((weak, visibility("default"))) void __asan_unpoison_memory_region(const volatile void *address,
                                                                                 size_t size);
 
+/* ThreadSanitizer too, if the runtime itself is built with it. */
+#ifdef __SANITIZE_THREAD__
+#include <sanitizer/tsan_interface.h>
+static THREAD_LOCAL void *engine_fiber;
+#define FOR_THREAD_SANITIZER(...) __VA_ARGS__
+#else
+#define FOR_THREAD_SANITIZER(...)
+#endif
+
 void context_switch(void **saved, void *target);
 
 struct saved_context {
@@ -82,6 +91,7 @@ static COLD void prepare_stack(struct task *task)
     struct saved_context *context = (struct saved_context *)top - 1;
     *context = (struct saved_context){INITIAL_SSE_MODES, INITIAL_X87_MODES, .return_address = task_entry};
     task->stack_pointer = context;
+    FOR_THREAD_SANITIZER(task->fiber = __tsan_create_fiber(0));
 }
 
 static COLD void release_stack(struct stack stack, char *stack_pointer)
@@ -113,13 +123,17 @@ static void task_resume(struct event *event)
 
     void *fake_stack = NULL;
     leave(&fake_stack, task->stack.bottom, stack_bytes);
-    context_switch(&engine_stack_pointer, task->stack_pointer);
+    void *target = task->stack_pointer;
+    FOR_THREAD_SANITIZER(engine_fiber = __tsan_get_current_fiber(), __tsan_switch_to_fiber(task->fiber, 0));
+    context_switch(&engine_stack_pointer, target);
     arrive(fake_stack, NULL, NULL);
 
     if (UNLIKELY(thread_is_parking))
         workers_after_switch();
-    if (UNLIKELY(running_task == &exited))
+    if (UNLIKELY(running_task == &exited)) {
+        FOR_THREAD_SANITIZER(__tsan_destroy_fiber(exited.fiber));
         release_stack(exited.stack, exited.stack_pointer);
+    }
     running_task = NULL;
     running_rank = NULL;
     huge_pages_follow_heap();
@@ -131,6 +145,13 @@ void task_start(struct task *task, struct rank *rank, void (*body)(struct task *
 {
     *task = (struct task){.resume.fire = task_resume, .rank = rank, .body = body};
     task_wake(task);
+}
+
+static inline __attribute__((always_inline)) void switch_to_engine(void **saved)
+{
+    void *target = engine_stack_pointer;
+    FOR_THREAD_SANITIZER(__tsan_switch_to_fiber(engine_fiber, 0));
+    context_switch(saved, target);
 }
 
 static void before_switch(struct task *task)
@@ -152,7 +173,7 @@ void task_block(void)
     before_switch(task);
     void *fake_stack = NULL;
     leave(&fake_stack, engine_stack_bottom, engine_stack_bytes);
-    context_switch(&task->stack_pointer, engine_stack_pointer);
+    switch_to_engine(&task->stack_pointer);
     arrive_from_engine(fake_stack);
 }
 
@@ -162,7 +183,7 @@ void task_exit(void)
     exited = *running_task;
     running_task = &exited;
     leave(NULL, engine_stack_bottom, engine_stack_bytes);
-    context_switch(&exited.stack_pointer, engine_stack_pointer);
+    switch_to_engine(&exited.stack_pointer);
     __builtin_unreachable();
 }
 

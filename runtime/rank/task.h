@@ -11,6 +11,9 @@ struct task {
     int saved_errno;
     struct stack stack;
     void (*body)(struct task *task);
+#ifdef __SANITIZE_THREAD__
+    void *fiber;
+#endif
 };
 
 /* Null in the engine and in the threads that a rank creates. */

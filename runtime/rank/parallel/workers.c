@@ -208,7 +208,7 @@ static double shortfall(struct burst *burst, double date)
         return 0;
     double known_date =
         burst->start_date + work_seconds((double)(work_clock_read(burst->clock) - burst->start_ticks)) * pace;
-    atomic_thread_fence(memory_order_acquire);
+
     if (!atomic_load_explicit(&burst->has_ended, memory_order_acquire)) /* else its thread may be in another burst */
         burst->known_date = known_date;
     return burst->known_date > date ? 0 : fmax((date - burst->known_date) / pace, 1e-9);
