@@ -34,11 +34,11 @@ static int take_key(pthread_key_t *key, void (*destructor)(void *))
     return error;
 }
 
-EXPORT int pthread_key_create(pthread_key_t *key, void (*destr_function)(void *))
+CALLED_EARLY EXPORT int pthread_key_create(pthread_key_t *key, void (*destr_function)(void *))
 {
     const void *caller = __builtin_return_address(0);
     /* A constructor may end with a jump here, and then it seems that the runtime has called. */
-    if (!loader_is_private_code(caller) && !(running_rank && is_runtime_code(caller)))
+    if (!running_rank || !(loader_is_private_code(caller) || is_runtime_code(caller)))
         return REAL(pthread_key_create)(key, destr_function);
     pthread_mutex_lock(&lock);
     int error = take_key(key, destr_function);

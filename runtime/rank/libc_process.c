@@ -33,7 +33,7 @@ EXPORT void _Exit(int status)
 }
 
 EXPORT int __cxa_atexit(void (*function)(void *), void *argument, void *module_handle);
-EXPORT int __cxa_atexit(void (*function)(void *), void *argument, void *module_handle)
+CALLED_EARLY EXPORT int __cxa_atexit(void (*function)(void *), void *argument, void *module_handle)
 {
     /* The handle is null in an executable that is not position-independent. */
     if (!running_rank || (module_handle && !loader_is_private_code(module_handle)))

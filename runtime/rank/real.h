@@ -14,6 +14,9 @@
         found;                                                                                                         \
     }))
 
+/* For a function that ThreadSanitizer calls before it can follow any code. */
+#define CALLED_EARLY __attribute__((no_sanitize("thread")))
+
 /* Null without AddressSanitizer. */
 __attribute__((weak, visibility("default"))) void __asan_init(void);
 

@@ -43,7 +43,7 @@ static const struct {
     {"dlopen dlvsym dlmopen", "loads code as it runs"},
     {"MPI_Comm_spawn PMPI_Comm_spawn mpi_comm_spawn", "spawns ranks"},
     {"makecontext swapcontext vfork uselocale", "changes the state of its thread"},
-    {"__overflow __uflow", "works inside the buffers of stdio"},
+    {"__overflow __uflow", "uses getc_unlocked or its kin"},
     {"__errno_location", "was not all compiled by this smpicc, and may keep the address of errno"},
 };
 
@@ -66,8 +66,8 @@ static bool is_program(const struct module *module)
 static void *find_hazard(const struct module *module UNUSED, const char *name, void *function UNUSED, void *found)
 {
     for (size_t i = 0; i < COUNT_OF(hazards); i++)
-        if (text_starts_with_any(name, hazards[i].imports) && !*(char **)found)
-            *(char **)found = text_format("%s (%s)", hazards[i].reason, name);
+        if (text_starts_with_any(name, hazards[i].imports))
+            *(const char **)found = hazards[i].reason;
     return NULL;
 }
 

@@ -112,6 +112,14 @@ static bool try_to_take(void)
 
 static void *work(void *argument);
 
+/* Through a sanitizer, if there is one, which must know the threads that run ranks. */
+static bool start_worker(void)
+{
+    __typeof__(pthread_create) *create = (__typeof__(pthread_create) *)dlsym(RTLD_DEFAULT, "pthread_create");
+    pthread_t thread;
+    return create(&thread, NULL, work, NULL) == 0 && pthread_detach(thread) == 0;
+}
+
 static void send_away(void)
 {
     struct rank *rank = offered.rank;
@@ -127,9 +135,8 @@ static void send_away(void)
     running_rank = rank;
     output_collect();
     running_rank = NULL;
-    pthread_t thread;
     if (thread_count < most_threads && away.count + 1 == (size_t)thread_count)
-        thread_count += REAL(pthread_create)(&thread, NULL, work, NULL) == 0 && pthread_detach(thread) == 0;
+        thread_count += start_worker();
 }
 
 static void wait_for_baton(bool is_eager)
@@ -277,10 +284,9 @@ void workers_start(void (*on_halt)(void))
         rank_by_id(id)->away_burst = &bursts[id];
     engine_await_outside = await_outside;
     most_threads = LESSER(wanted, rank_count());
-    pthread_t thread;
     thread_count = 2;
     workers_are_on = true;
-    if (REAL(pthread_create)(&thread, NULL, work, NULL) != 0 || pthread_detach(thread) != 0) {
+    if (!start_worker()) {
         workers_are_on = false;
         most_threads = 1;
     }
