@@ -60,7 +60,7 @@ set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Runs unmodified MPI programs on a simulat
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "The commands are in /opt/rankfold/bin.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "gcc | c-compiler, libc6-dev, libarchive13, llvm-19")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "gcc | c-compiler, libc6-dev, libarchive13, llvm-22")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "g++, gfortran")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "gdb, graphviz, valgrind")
 include(CPack)

@@ -49,7 +49,7 @@ set_source_files_properties(fortran_entry_points.c PROPERTIES COMPILE_OPTIONS "-
 set_target_properties(rankfold PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set_target_properties(simulation rankfold PROPERTIES INTERPROCEDURAL_OPTIMIZATION ${RANKFOLD_IPO})
 set_source_files_properties(mpi/kernels.c PROPERTIES COMPILE_OPTIONS "-fwrapv;-fopenmp-simd")
-if(CMAKE_C_COMPILER_ID STREQUAL "GNU" AND RANKFOLD_IPO)
+if(RANKFOLD_IPO)
     # Small structures are cleared for every call, and `rep stos` is slow to start.
     set(plain_stores -mmemset-strategy=unrolled_loop:512:noalign,libcall:-1:noalign)
     target_compile_options(rankfold PRIVATE ${plain_stores})

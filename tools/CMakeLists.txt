@@ -51,15 +51,6 @@ add_dependencies(smpirun survey)
 file(GLOB supervise_sources CONFIGURE_DEPENDS supervise/*.c)
 list(FILTER supervise_sources EXCLUDE REGEX "/(destination|growth|summary)\\.c$") # these are in `reporting`
 add_executable(supervise ${supervise_sources})
-# The assembler embeds these, unseen by make and ccache, so their digest goes into the source.
-file(GLOB page_files CONFIGURE_DEPENDS supervise/page/*)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page_files})
-foreach(file ${page_files})
-    file(MD5 ${file} digest)
-    string(MD5 page_digest "${page_digest}${digest}")
-endforeach()
-set_source_files_properties(supervise/page.c PROPERTIES COMPILE_OPTIONS -fno-lto COMPILE_DEFINITIONS
-    "PAGE_FOLDER=\"${CMAKE_CURRENT_SOURCE_DIR}/supervise/page\";PAGE_DIGEST=\"${page_digest}\"")
 target_link_libraries(supervise PRIVATE tool ${JANSSON_LIBRARY} PkgConfig::GLIB)
 set_target_properties(supervise PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${RANKFOLD_LIBEXEC_DIR})
 add_dependencies(smpirun supervise)

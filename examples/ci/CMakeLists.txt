@@ -3,7 +3,7 @@
 #   cmake --build build
 #   cmake --build build --target baseline    # once; commit baseline.json
 #   ctest --test-dir build --output-on-failure
-cmake_minimum_required(VERSION 3.20)
+cmake_minimum_required(VERSION 4.4)
 project(Heat C)
 find_package(Rankfold REQUIRED)
 enable_testing()

@@ -4,6 +4,7 @@
 #include "mpi/check/typemap.h"
 #include "mpi/window.h"
 
+#include <stdckdint.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -79,7 +80,7 @@ bool arg_buffer(struct call *call, const void *address, MPI_Count count, MPI_Dat
     struct datatype *type;
     int64_t bytes;
     if (!arg_count(call, count) || !arg_committed_type(call, handle, &type) ||
-        !CHECK(call, !__builtin_mul_overflow(count, type->size, &bytes), MPI_ERR_COUNT,
+        !CHECK(call, !ckd_mul(&bytes, count, type->size), MPI_ERR_COUNT,
                "the count %" PRId64 " is too large", count))
         return false;
     *buffer = (struct buffer){(char *)address, count, type, running_rank};
@@ -166,17 +167,17 @@ bool arg_object(struct call *call, struct reference reference, struct object **o
     if (reference.kind == HANDLE_FILE)
         return arg_file_object(call, reference.handle, object);
     if (reference.kind == HANDLE_COMM) {
-        *object = arg_comm(call, reference.handle, &comm) ? &comm->object : NULL;
+        *object = arg_comm(call, reference.handle, &comm) ? &comm->object : nullptr;
     } else if (reference.kind == HANDLE_DATATYPE) {
-        *object = arg_type(call, reference.handle, &type) ? own_type_object(type) : NULL;
+        *object = arg_type(call, reference.handle, &type) ? own_type_object(type) : nullptr;
     } else {
-        _Static_assert(offsetof(struct window, object) == 0, "a window starts with its object, as a session is one");
+        static_assert(offsetof(struct window, object) == 0, "a window starts with its object, as a session is one");
         *object = handle_object(reference.handle, reference.kind);
         if (!*object)
             return refuse_handle(call, reference.kind, reference.handle);
         note_subject(call, *object);
     }
-    return *object != NULL;
+    return *object != nullptr;
 }
 
 bool arg_request(struct call *call, MPI_Request handle, struct request **request)
@@ -241,7 +242,7 @@ int text_return(struct call *call, const char *text, char *place, size_t room, i
 
 int text_return_sized(struct call *call, const char *text, char *place, int *size)
 {
-    if (!arg_pointer(call, size, "the length") || (*size > 0 && text_return(call, text, place, *size, &(int){0})))
+    if (!arg_pointer(call, size, "the length") || (*size > 0 && text_return(call, text, place, *size, &(int){})))
         return call->error;
     *size = (int)strlen(text) + 1;
     return MPI_SUCCESS;

@@ -59,7 +59,7 @@ static bool get_comm_constant(int key, void **value)
                            &host,
                            &is_global,
                            &running_process()->application,
-                           key == MPI_LASTUSEDCODE ? last_error_code() : NULL,
+                           key == MPI_LASTUSEDCODE ? last_error_code() : nullptr,
                            &universe};
     if (key < MPI_TAG_UB || key > MPI_UNIVERSE_SIZE)
         return false;
@@ -118,7 +118,7 @@ static const char *first_name(const void *handle)
 
 int api_get_name(struct call *call, struct reference reference, char *name, int *resultlen)
 {
-    struct object *object = NULL;
+    struct object *object = nullptr;
     const char *first = first_name(reference.handle);
     if (!text_ends_with(first, "_NULL") && !arg_object(call, reference, &object))
         return call->error;
@@ -143,21 +143,21 @@ static const struct {
     {HANDLE_WIN, "same_size", "false"},
     {HANDLE_WIN, "same_disp_unit", "false"},
     {HANDLE_WIN, "alloc_shared_noncontig", "false"},
-    {HANDLE_FILE, "access_style", NULL},
-    {HANDLE_FILE, "cb_buffer_size", NULL},
-    {HANDLE_FILE, "cb_nodes", NULL},
+    {HANDLE_FILE, "access_style", nullptr},
+    {HANDLE_FILE, "cb_buffer_size", nullptr},
+    {HANDLE_FILE, "cb_nodes", nullptr},
     {HANDLE_FILE, "collective_buffering", "true"},
-    {HANDLE_FILE, "striping_factor", NULL},
-    {HANDLE_FILE, "striping_unit", NULL},
+    {HANDLE_FILE, "striping_factor", nullptr},
+    {HANDLE_FILE, "striping_unit", nullptr},
     {HANDLE_SESSION, "thread_level", "MPI_THREAD_SERIALIZED"},
 };
 
 void object_take_hints(struct object *object, const struct info *hints)
 {
     for (size_t i = 0; hints && i < COUNT_OF(known_hints); i++) {
-        const char *value = known_hints[i].kind == object->kind ? info_get(hints, known_hints[i].key) : NULL;
+        const char *value = known_hints[i].kind == object->kind ? info_get(hints, known_hints[i].key) : nullptr;
         if (value) {
-            object->hints = info_merge(object->hints, NULL);
+            object->hints = info_merge(object->hints, nullptr);
             info_set(object->hints, known_hints[i].key, value);
         }
     }

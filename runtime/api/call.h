@@ -67,7 +67,7 @@ static inline void call_begin(struct call *call, enum call_scope scope, struct r
         listener->enter(rank);
 }
 
-static inline __attribute__((always_inline)) void call_enter(struct call *call, enum call_scope scope)
+[[gnu::always_inline]] static inline void call_enter(struct call *call, enum call_scope scope)
 {
     struct rank *rank = running_rank;
     if (UNLIKELY(!running_task || rank->process->state != WORLD_ACTIVE))

@@ -124,7 +124,7 @@ int api_barrier(struct call *call, MPI_Comm handle)
     if (!arg_comm(call, handle, &comm))
         return call->error;
     return collective_submit(call, comm, comm_is_inter(comm) ? inter_barrier : collective_barrier,
-                             &(struct operands){0}, (struct usage){0});
+                             &(struct operands){}, (struct usage){});
 }
 
 int api_bcast(struct call *call, void *buffer, MPI_Count count, MPI_Datatype datatype, int root, MPI_Comm comm)
@@ -222,7 +222,7 @@ static int allgather(struct call *call, int among, struct given_blocks sent, str
                      MPI_Comm comm)
 {
     struct company with;
-    struct operands operands = {0};
+    struct operands operands = {};
     if (!arg_company(call, comm, among, &with) || !arg_blocks(call, received, with.sources, &operands.receive))
         return call->error;
     struct usage usage = {{with.destinations > 0, with.sources},
@@ -258,7 +258,7 @@ int api_allgatherv(struct call *call, int among, const void *sendbuf, MPI_Count 
 static int alltoall(struct call *call, int among, struct given_blocks sent, struct given_blocks received, MPI_Comm comm)
 {
     struct company with;
-    struct operands operands = {0};
+    struct operands operands = {};
     if (!arg_company(call, comm, among, &with))
         return call->error;
     operands.is_in_place = with.allows_in_place && sent.address == MPI_IN_PLACE;

@@ -47,7 +47,7 @@ void collective_attend(const struct call *call, struct comm *comm, const struct 
     }
     const struct errhandler *errhandler = comm->object.errhandler;
     answer.may_differ_in_size = (errhandler->function || errhandler->handle == MPI_ERRORS_RETURN) && !options.check;
-    roll_attend(comm, call_own_origin(call), running_process()->place ? NULL : &answer);
+    roll_attend(comm, call_own_origin(call), running_process()->place ? nullptr : &answer);
 }
 
 void collective_check_buffers(const struct call *call, const struct operands *operands, const struct usage *usage,

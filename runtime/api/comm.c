@@ -76,7 +76,7 @@ static int comm_close(struct call *call, struct comm *comm, MPI_Comm *handle)
     }
     struct process_extras *extras = running_process()->extras;
     if (extras && extras->parent == comm)
-        extras->parent = NULL;
+        extras->parent = nullptr;
     comm->is_freed = true;
     comm_release(comm);
     *handle = MPI_COMM_NULL;
@@ -92,7 +92,7 @@ static int duplicate(struct call *call, MPI_Comm handle, MPI_Info info, MPI_Comm
         return call->error;
     struct comm *copy = comm_clone(comm);
     return_comm(copy, hints, newcomm);
-    struct request *agreement = request ? collective_request(copy, comm_agreement, &(struct operands){0}, false) : NULL;
+    struct request *agreement = request ? collective_request(copy, comm_agreement, &(struct operands){}, false) : nullptr;
     if (!request)
         comm_agree(copy);
     int error = attributes_copy(&comm->object, &copy->object);
@@ -106,12 +106,12 @@ static int duplicate(struct call *call, MPI_Comm handle, MPI_Info info, MPI_Comm
 
 int api_comm_dup(struct call *call, MPI_Comm comm, MPI_Comm *newcomm)
 {
-    return duplicate(call, comm, MPI_INFO_NULL, newcomm, NULL);
+    return duplicate(call, comm, MPI_INFO_NULL, newcomm, nullptr);
 }
 
 int api_comm_dup_with_info(struct call *call, MPI_Comm comm, MPI_Info info, MPI_Comm *newcomm)
 {
-    return duplicate(call, comm, info, newcomm, NULL);
+    return duplicate(call, comm, info, newcomm, nullptr);
 }
 
 int api_comm_idup(struct call *call, MPI_Comm comm, MPI_Comm *newcomm, MPI_Request *request)
@@ -150,10 +150,10 @@ int api_comm_create(struct call *call, MPI_Comm handle, MPI_Group group_handle, 
         return call->error;
     if (comm_is_inter(comm))
         return return_comm(
-            comm_split(comm, is_member(group) ? 0 : MPI_UNDEFINED, group_position(group, running_rank->id), true), NULL,
+            comm_split(comm, is_member(group) ? 0 : MPI_UNDEFINED, group_position(group, running_rank->id), true), nullptr,
             newcomm);
     uint64_t key = comm_next_key(comm);
-    return return_comm(is_member(group) ? comm_agree(comm_meet(key, group, NULL, comm)) : NULL, NULL, newcomm);
+    return return_comm(is_member(group) ? comm_agree(comm_meet(key, group, nullptr, comm)) : nullptr, nullptr, newcomm);
 }
 
 int api_comm_create_group(struct call *call, MPI_Comm handle, MPI_Group group_handle, int tag, MPI_Comm *newcomm)
@@ -164,7 +164,7 @@ int api_comm_create_group(struct call *call, MPI_Comm handle, MPI_Group group_ha
         !ARG_POINTER(call, newcomm))
         return call->error;
     uint64_t key = meeting_key(meeting_key(comm->context->key, tag), group->hash);
-    return return_comm(is_member(group) ? comm_agree(comm_meet(counted_key(key), group, NULL, comm)) : NULL, NULL,
+    return return_comm(is_member(group) ? comm_agree(comm_meet(counted_key(key), group, nullptr, comm)) : nullptr, nullptr,
                        newcomm);
 }
 
@@ -179,13 +179,13 @@ static int create_from_groups(struct call *call, struct group_handle own, struct
         !arg_hints(call, info, &hints) || !ARG_POINTER(call, newcomm))
         return call->error;
     if (!own.group->size || (remote && !remote->size))
-        return return_comm(NULL, NULL, newcomm);
+        return return_comm(nullptr, nullptr, newcomm);
     if (!CHECK(call, is_member(own.group), MPI_ERR_GROUP, "the calling rank is not in the group"))
         return call->error;
     bool is_first = !remote || group_id(own.group, 0) < group_id(remote, 0);
     struct group *first = is_first ? own.group : remote, *second = is_first ? remote : own.group;
     uint64_t key = meeting_key(meeting_key(meeting_key_of_text(stringtag), first->hash), second ? second->hash : 0);
-    struct comm *comm = comm_meet(counted_key(key), first, second, NULL);
+    struct comm *comm = comm_meet(counted_key(key), first, second, nullptr);
     comm->session = own.session;
     object_set_errhandler(&comm->object, call->subject->errhandler);
     return return_comm(comm_agree(comm), hints, newcomm);
@@ -198,7 +198,7 @@ int api_comm_create_from_group(struct call *call, MPI_Group group, const char *s
     struct group_handle own;
     if (!arg_given_errhandler(call, errhandler, &unborn) || !arg_group(call, group, &own))
         return call->error;
-    return create_from_groups(call, own, NULL, stringtag, info, newcomm);
+    return create_from_groups(call, own, nullptr, stringtag, info, newcomm);
 }
 
 int api_intercomm_create_from_groups(struct call *call, MPI_Group local_group, int local_leader, MPI_Group remote_group,
@@ -222,7 +222,7 @@ int api_comm_split(struct call *call, MPI_Comm handle, int color, int key, MPI_C
     if (!arg_comm(call, handle, &comm) || (color != MPI_UNDEFINED && !arg_size(call, color, "the color")) ||
         !ARG_POINTER(call, newcomm))
         return call->error;
-    return return_comm(comm_split(comm, color, key, true), NULL, newcomm);
+    return return_comm(comm_split(comm, color, key, true), nullptr, newcomm);
 }
 
 static int colour_of_resource(int split_type, const struct info *hints)
@@ -251,7 +251,7 @@ int api_comm_split_type(struct call *call, MPI_Comm handle, int split_type, int 
     struct comm *part = comm_split(comm, colour_of_resource(split_type, hints), key, false);
     if (split_type == MPI_COMM_TYPE_HW_UNGUIDED && part && part->context->size == comm->context->size) {
         comm_release(part); /* it must be a strict subset */
-        part = NULL;
+        part = nullptr;
     } else if (split_type == MPI_COMM_TYPE_HW_UNGUIDED && hints) {
         info_set(hints, "mpi_hw_resource_type", HOST_RESOURCE);
     }
@@ -261,7 +261,7 @@ int api_comm_split_type(struct call *call, MPI_Comm handle, int split_type, int 
 /* The leaders swap their groups, and the one with the lower id makes the context. */
 static struct context *meet_remote_leader(struct comm *local, struct comm *peers, int remote_leader, int tag)
 {
-    struct group *remote = NULL;
+    struct group *remote = nullptr;
     struct request exchange;
     request_init(&exchange);
     /* On the collective plane, with a tag that no collective has. */
@@ -292,7 +292,7 @@ int api_intercomm_create(struct call *call, MPI_Comm local_comm, int local_leade
     if (!arg_intracomm(call, local_comm, &local) || !arg_rank(call, local_leader, local->local.size) ||
         !ARG_POINTER(call, newintercomm))
         return call->error;
-    struct context *context = NULL;
+    struct context *context = nullptr;
     if (local->rank == local_leader && arg_comm(call, peer_comm, &peers) &&
         arg_rank(call, remote_leader, peers->remote.size) && arg_tag(call, tag) &&
         CHECK(call, group_position(local->local.group, group_id(peers->remote.group, remote_leader)) == MPI_UNDEFINED,
@@ -304,7 +304,7 @@ int api_intercomm_create(struct call *call, MPI_Comm local_comm, int local_leade
 int comm_return_announced(struct call *call, struct comm *local, int leader, struct context *context, MPI_Comm *newcomm)
 {
     int error = call->error;
-    return_comm(comm_announce(local, leader, context, &error), NULL, newcomm);
+    return_comm(comm_announce(local, leader, context, &error), nullptr, newcomm);
     return call->error || !error ? call->error : call_fail(call, error, "the call failed at its root, rank %d", leader);
 }
 
@@ -324,7 +324,7 @@ int api_intercomm_merge(struct call *call, MPI_Comm intercomm, int high, MPI_Com
     struct blocks both = {.first = {(char *)highs, 2, datatype_find(MPI_INT), running_rank}};
     collective_run(comm, share_highs, &(struct operands){both, both, *op_find(MPI_MAX), .is_in_place = true});
     int first = highs[0] > highs[1] ? comm->context->groups[0]->size : 0;
-    return return_comm(comm_take_members(comm, first, comm->context->size), NULL, newintracomm);
+    return return_comm(comm_take_members(comm, first, comm->context->size), nullptr, newintracomm);
 }
 
 static bool arg_own_comm(struct call *call, MPI_Comm *comm, struct comm **found)
@@ -344,6 +344,6 @@ int api_comm_disconnect(struct call *call, MPI_Comm *handle)
     struct comm *comm;
     if (!arg_own_comm(call, handle, &comm))
         return call->error;
-    collective_run(comm, inter_barrier, &(struct operands){0});
+    collective_run(comm, inter_barrier, &(struct operands){});
     return comm_close(call, comm, handle);
 }

@@ -31,13 +31,13 @@ static bool arg_requests(struct call *call, int count, const MPI_Request *reques
     list->count = count;
     list->active_count = 0;
     for (int i = 0; i < count; i++) {
-        struct request *request = NULL;
+        struct request *request = nullptr;
         if (requests[i] != MPI_REQUEST_NULL && !arg_request(call, requests[i], &request)) {
             close_list(list, MPI_SUCCESS);
             return false;
         }
-        list->active[i] = request && request->is_active ? request : NULL;
-        list->active_count += list->active[i] != NULL;
+        list->active[i] = request && request->is_active ? request : nullptr;
+        list->active_count += list->active[i] != nullptr;
     }
     return true;
 }
@@ -60,7 +60,7 @@ static bool poll_list(struct list_of_requests *list)
     const struct sought sought = {.requests = list->active, .count = list->count};
     running_process()->sought = &sought;
     bool succeeded = process_poll(POLL_TEST, has_enough, list);
-    running_process()->sought = NULL;
+    running_process()->sought = nullptr;
     return succeeded;
 }
 
@@ -75,14 +75,14 @@ static bool gather_complete(struct list_of_requests *list, enum manner manner, i
         return false;
     for (int i = 0; needed < list->active_count && i < list->count; i++)
         if (list->active[i] && (list->active[i]->pending || most-- <= 0))
-            list->active[i] = NULL;
+            list->active[i] = nullptr;
     requests_conclude(list->active, list->count, manner == WAIT ? start : engine_now);
     return true;
 }
 
 static COLD void blame(struct call *call, const struct request *request, int error)
 {
-    call->subject = request->comm ? &request->comm->object : NULL;
+    call->subject = request->comm ? &request->comm->object : nullptr;
     if (error == MPI_ERR_TRUNCATE && request->outcome.source >= 0)
         fail_truncated(call, request->outcome);
     else
@@ -92,7 +92,7 @@ static COLD void blame(struct call *call, const struct request *request, int err
 /* Reports on one complete request, and returns its error code. */
 static int finish(struct call *call, struct list_of_requests *list, int index, enum manner manner, MPI_Status *status)
 {
-    struct request *request = index == MPI_UNDEFINED ? NULL : list->active[index];
+    struct request *request = index == MPI_UNDEFINED ? nullptr : list->active[index];
     if (status)
         status_fill(status, request ? request->outcome : empty);
     if (!request) {
@@ -104,7 +104,7 @@ static int finish(struct call *call, struct list_of_requests *list, int index, e
         loans_end(&request->loans, true);
     if (UNLIKELY(observer))
         observer->completion(request);
-    int error = request->class->query ? request->class->query(request, status ? status : &(MPI_Status){0})
+    int error = request->class->query ? request->class->query(request, status ? status : &(MPI_Status){})
                                       : request->outcome.error;
     if (UNLIKELY(error))
         blame(call, request, error);
@@ -138,7 +138,7 @@ static int complete_any(struct call *call, enum manner manner, int count, const 
 static void finish_among(struct call *call, struct list_of_requests *list, int index, enum manner manner,
                          MPI_Status *statuses, int position, int *result)
 {
-    int error = finish(call, list, index, manner, statuses ? &statuses[position] : NULL);
+    int error = finish(call, list, index, manner, statuses ? &statuses[position] : nullptr);
     for (int i = 0; error && !*result && statuses && i < position; i++)
         statuses[i].MPI_ERROR = MPI_SUCCESS;
     if (error)
@@ -180,22 +180,22 @@ static int complete_some(struct call *call, enum manner manner, int count, const
 
 int api_wait(struct call *call, MPI_Request *request, MPI_Status *status)
 {
-    return complete_any(call, WAIT, 1, request, &(int){0}, &(int){0}, status);
+    return complete_any(call, WAIT, 1, request, &(int){}, &(int){}, status);
 }
 
 int api_test(struct call *call, MPI_Request *request, int *flag, MPI_Status *status)
 {
-    return complete_any(call, TEST, 1, request, &(int){0}, flag, status);
+    return complete_any(call, TEST, 1, request, &(int){}, flag, status);
 }
 
 int api_request_get_status(struct call *call, MPI_Request request, int *flag, MPI_Status *status)
 {
-    return complete_any(call, INSPECT, 1, &request, &(int){0}, flag, status);
+    return complete_any(call, INSPECT, 1, &request, &(int){}, flag, status);
 }
 
 int api_waitany(struct call *call, int count, MPI_Request *array_of_requests, int *index, MPI_Status *status)
 {
-    return complete_any(call, WAIT, count, array_of_requests, index, &(int){0}, status);
+    return complete_any(call, WAIT, count, array_of_requests, index, &(int){}, status);
 }
 
 int api_testany(struct call *call, int count, MPI_Request *array_of_requests, int *index, int *flag, MPI_Status *status)
@@ -211,7 +211,7 @@ int api_request_get_status_any(struct call *call, int count, const MPI_Request *
 
 int api_waitall(struct call *call, int count, MPI_Request *array_of_requests, MPI_Status *array_of_statuses)
 {
-    return complete_all(call, WAIT, count, array_of_requests, &(int){0}, array_of_statuses);
+    return complete_all(call, WAIT, count, array_of_requests, &(int){}, array_of_statuses);
 }
 
 int api_testall(struct call *call, int count, MPI_Request *array_of_requests, int *flag, MPI_Status *array_of_statuses)

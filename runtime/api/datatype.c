@@ -2,6 +2,8 @@
 #include "api/api.h"
 #include "mpi/attribute.h"
 
+#include <stdckdint.h>
+
 /* The large-count constructors record every count and address as a large count. */
 static void record_count(struct call *call, struct recipe *recipe, int64_t count)
 {
@@ -36,7 +38,7 @@ static struct recipe *publish(struct call *call, struct datatype *type, int comb
                               MPI_Datatype *handle)
 {
     if (!CHECK(call, type, MPI_ERR_VALUE_TOO_LARGE, "the size or extent of the datatype does not fit in 64 bits"))
-        return NULL;
+        return nullptr;
     *handle = type->object.handle = handle_create(HANDLE_DATATYPE, type);
     type->handle_count = 1;
     type->recipe.combiner = combiner;
@@ -47,7 +49,7 @@ static struct recipe *publish(struct call *call, struct datatype *type, int comb
 
 static bool arg_scaled(struct call *call, int64_t distance, int64_t unit, int64_t *bytes)
 {
-    return CHECK(call, !__builtin_mul_overflow(distance, unit, bytes), MPI_ERR_VALUE_TOO_LARGE,
+    return CHECK(call, !ckd_mul(bytes, distance, unit), MPI_ERR_VALUE_TOO_LARGE,
                  "the displacement %" PRId64 " does not fit in 64 bits as bytes", distance);
 }
 
@@ -170,8 +172,8 @@ struct selection {
 static struct datatype *select_along(struct datatype *inner, struct selection taken)
 {
     int64_t extent;
-    struct datatype *type = NULL;
-    if (inner && !__builtin_mul_overflow(taken.size, inner->extent, &extent)) {
+    struct datatype *type = nullptr;
+    if (inner && !ckd_mul(&extent, taken.size, inner->extent)) {
         int64_t unit = inner->extent;
         struct part parts[] = {{taken.start * unit, taken.repeats, taken.stride * unit, taken.length, inner},
                                {(taken.start + taken.repeats * taken.stride) * unit, 1, 0, taken.tail, inner}};

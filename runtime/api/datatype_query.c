@@ -137,7 +137,7 @@ int api_type_create_f90_integer(struct call *call, int r, MPI_Datatype *newtype)
                         : r <= 9  ? MPI_INTEGER4
                         : r <= 18 ? MPI_INTEGER8
                         : r <= 38 ? MPI_INTEGER16
-                                  : NULL;
+                                  : nullptr;
     return fortran_type(call, MPI_COMBINER_F90_INTEGER, like, &r, 1, newtype);
 }
 
@@ -150,11 +150,11 @@ int api_type_create_f90_real(struct call *call, int combiner, int p, int r, MPI_
                  {15, 307, MPI_REAL8, MPI_COMPLEX16},
                  {18, 4931, MPI_LONG_DOUBLE, MPI_C_LONG_DOUBLE_COMPLEX},
                  {33, 4931, MPI_REAL16, MPI_COMPLEX32}};
-    MPI_Datatype like = NULL;
+    MPI_Datatype like = nullptr;
     for (size_t i = 0; i < COUNT_OF(kinds) && !like; i++)
         if (p <= kinds[i].precision && r <= kinds[i].range)
             like = combiner == MPI_COMBINER_F90_REAL ? kinds[i].real : kinds[i].complex;
-    return fortran_type(call, combiner, p == MPI_UNDEFINED && r == MPI_UNDEFINED ? NULL : like, (int[]){p, r}, 2,
+    return fortran_type(call, combiner, p == MPI_UNDEFINED && r == MPI_UNDEFINED ? nullptr : like, (int[]){p, r}, 2,
                         newtype);
 }
 

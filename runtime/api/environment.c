@@ -56,7 +56,7 @@ int api_finalize(struct call *call)
     if (process->extras && !process->session_count)
         send_buffer_detach(&process->extras->send_buffer);
     if (options.finalize_barrier)
-        collective_run(process->world, collective_barrier, &(struct operands){0});
+        collective_run(process->world, collective_barrier, &(struct operands){});
     if (check_is_on(CHECK_LEAKS))
         leaks_before_finalize();
     process->state = WORLD_FINALIZED;
@@ -143,14 +143,14 @@ int api_alloc_mem(struct call *call, MPI_Aint size, MPI_Info info, void *baseptr
 {
     struct info *hints;
     const char *tag = next_tag ? next_tag : "MPI_Alloc_mem:0";
-    next_tag = NULL;
+    next_tag = nullptr;
     if (!arg_size(call, size, "the size") || !arg_hints(call, info, &hints) || !ARG_POINTER(call, baseptr))
         return call->error;
     const char *wish = info_get(hints, "mpi_minimum_memory_alignment");
     int64_t alignment = 0;
-    if (!wish || !text_to_integer(wish, &alignment) || alignment < (int64_t)_Alignof(max_align_t))
-        alignment = _Alignof(max_align_t);
-    *(void **)baseptr = alignment & (alignment - 1) ? NULL : allocation_aligned(tag, NULL, alignment, GREATER(size, 1));
+    if (!wish || !text_to_integer(wish, &alignment) || alignment < (int64_t)alignof(max_align_t))
+        alignment = alignof(max_align_t);
+    *(void **)baseptr = alignment & (alignment - 1) ? nullptr : allocation_aligned(tag, nullptr, alignment, GREATER(size, 1));
     if (!*(void **)baseptr)
         return call_fail(call, MPI_ERR_NO_MEM, "cannot allocate %" PRIdPTR " bytes aligned to %" PRId64, size,
                          alignment);

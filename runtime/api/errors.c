@@ -105,12 +105,12 @@ struct error_table {
 
 const char *error_class_name(int error)
 {
-    return error >= 0 && (size_t)error < COUNT_OF(classes) ? classes[error].name : NULL;
+    return error >= 0 && (size_t)error < COUNT_OF(classes) ? classes[error].name : nullptr;
 }
 
 const char *error_class_text(int error)
 {
-    return error_class_name(error) ? classes[error].text : NULL;
+    return error_class_name(error) ? classes[error].text : nullptr;
 }
 
 static struct error_table *own_errors(void)
@@ -131,7 +131,7 @@ int *last_error_code(void)
 static bool arg_added_error(struct call *call, int code, struct added_error **error)
 {
     size_t index = (size_t)code - MPI_ERR_LASTCODE - 1;
-    *error = index < own_errors()->added.count ? &own_errors()->added.items[index] : NULL;
+    *error = index < own_errors()->added.count ? &own_errors()->added.items[index] : nullptr;
     return CHECK(call, *error && (*error)->class, MPI_ERR_ARG, "%d is no error code that the program has added", code);
 }
 
@@ -162,7 +162,7 @@ int api_add_error_class(struct call *call, int *errorclass)
 {
     if (RETURN_INT(call, errorclass, next_error_code()))
         return call->error;
-    VECTOR_PUSH(&own_errors()->added, (struct added_error){*errorclass, NULL});
+    VECTOR_PUSH(&own_errors()->added, (struct added_error){*errorclass, nullptr});
     own_errors()->last_class = *errorclass;
     return MPI_SUCCESS;
 }
@@ -174,7 +174,7 @@ int api_add_error_code(struct call *call, int errorclass, int *errorcode)
         !CHECK(call, class == errorclass && class != MPI_SUCCESS, MPI_ERR_ARG, "%d is no error class", errorclass) ||
         RETURN_INT(call, errorcode, next_error_code()))
         return call->error;
-    VECTOR_PUSH(&own_errors()->added, (struct added_error){errorclass, NULL});
+    VECTOR_PUSH(&own_errors()->added, (struct added_error){errorclass, nullptr});
     return MPI_SUCCESS;
 }
 
@@ -197,7 +197,7 @@ int api_remove_error_string(struct call *call, int errorcode)
         !CHECK(call, added->text, MPI_ERR_ARG, "error code %d has no string", errorcode))
         return call->error;
     free(added->text);
-    added->text = NULL;
+    added->text = nullptr;
     return MPI_SUCCESS;
 }
 

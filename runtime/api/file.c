@@ -31,7 +31,7 @@ bool arg_file_object(struct call *call, MPI_File handle, struct object **object)
 {
     struct file *file;
     call->subject = file_defaults();
-    *object = handle == MPI_FILE_NULL || arg_file(call, handle, &file) ? call->subject : NULL;
+    *object = handle == MPI_FILE_NULL || arg_file(call, handle, &file) ? call->subject : nullptr;
     return *object;
 }
 
@@ -102,7 +102,7 @@ int api_file_close(struct call *call, MPI_File *fh)
 int api_file_delete(struct call *call, const char *filename, MPI_Info info)
 {
     call->subject = file_defaults();
-    return ARG_POINTER(call, filename) && arg_hints(call, info, &(struct info *){NULL})
+    return ARG_POINTER(call, filename) && arg_hints(call, info, &(struct info *){nullptr})
                ? file_pass_on(call, filename, store_delete(file_path_of(filename)))
                : call->error;
 }
@@ -135,7 +135,7 @@ int api_file_set_size(struct call *call, int only_grows, MPI_File fh, MPI_Offset
 int api_file_sync(struct call *call, MPI_File fh)
 {
     struct file *file;
-    return arg_file(call, fh, &file) ? act_together(call, file, NULL, 0) : call->error;
+    return arg_file(call, fh, &file) ? act_together(call, file, nullptr, 0) : call->error;
 }
 
 static int set_atomicity(struct file *file, int64_t is_atomic)
@@ -190,7 +190,7 @@ static int set_shared_pointer(struct file *file, int64_t position)
 /* Every rank must have finished with the pointer before it is read, and have read it before it is reset. */
 static int64_t current_displacement(struct file *file)
 {
-    file_act_together(file, NULL, 0);
+    file_act_together(file, nullptr, 0);
     return view_seek(&file->view, file->opening->shared_pointer).offset;
 }
 
@@ -223,7 +223,7 @@ int api_file_get_view(struct call *call, MPI_File fh, MPI_Offset *disp, MPI_Data
     struct file *file;
     if (!arg_file(call, fh, &file) || !ARG_POINTER(call, etype) || !ARG_POINTER(call, filetype) ||
         return_offset(call, disp, file->view.displacement) ||
-        text_return(call, file->representation->name, datarep, MPI_MAX_DATAREP_STRING, &(int){0}))
+        text_return(call, file->representation->name, datarep, MPI_MAX_DATAREP_STRING, &(int){}))
         return call->error;
     *etype = datatype_hand_out(file->etype);
     *filetype = datatype_hand_out(file->filetype);
@@ -251,7 +251,7 @@ int api_register_datarep(struct call *call, const char *datarep, callback read_c
         CHECK(call, *datarep && strlen(datarep) < MPI_MAX_DATAREP_STRING, MPI_ERR_ARG,
               "the name must have 1 to %d characters", MPI_MAX_DATAREP_STRING - 1) &&
         CHECK(call, !representation_find(datarep), MPI_ERR_DUP_DATAREP, "'%s' is defined already", datarep))
-        representation_register((struct representation){NULL, datarep, false, dtype_file_extent_fn, read_conversion_fn,
+        representation_register((struct representation){nullptr, datarep, false, dtype_file_extent_fn, read_conversion_fn,
                                                         write_conversion_fn, call->is_large, extra_state});
     return call->error;
 }
@@ -264,7 +264,7 @@ int api_file_seek(struct call *call, int is_shared, MPI_File fh, MPI_Offset offs
                "%d is none of MPI_SEEK_SET, MPI_SEEK_CUR and MPI_SEEK_END", whence))
         return call->error;
     if (is_shared && whence != MPI_SEEK_SET)
-        file_act_together(file, NULL, 0);
+        file_act_together(file, nullptr, 0);
     int64_t current = is_shared ? file->opening->shared_pointer : file->pointer;
     __int128 position = (__int128)offset * file->unit + (whence == MPI_SEEK_SET   ? 0
                                                          : whence == MPI_SEEK_CUR ? current

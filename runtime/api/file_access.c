@@ -57,7 +57,7 @@ int api_file_access_at(struct call *call, int kind, MPI_File fh, MPI_Offset offs
         return call->error;
     if (UNLIKELY(checks_on)) {
         memory_check_buffer(buf, data);
-        loan_begin(NULL, data, kind & FILE_WRITE ? LOAN_READ : LOAN_WRITTEN);
+        loan_begin(nullptr, data, kind & FILE_WRITE ? LOAN_READ : LOAN_WRITTEN);
     }
     event_raise(kind & FILE_WRITE ? EVENT_FILE_WRITE : EVENT_FILE_READ,
                 (struct event_fields){.bytes = buffer_bytes(data)});
@@ -77,7 +77,7 @@ int api_file_access(struct call *call, int kind, MPI_File fh, const void *buf, M
 int api_file_begin_at(struct call *call, int kind, MPI_File fh, MPI_Offset offset, const void *buf, MPI_Count count,
                       MPI_Datatype datatype)
 {
-    return api_file_access_at(call, kind | FILE_ALL | FILE_SPLIT, fh, offset, buf, count, datatype, NULL);
+    return api_file_access_at(call, kind | FILE_ALL | FILE_SPLIT, fh, offset, buf, count, datatype, nullptr);
 }
 
 int api_file_begin(struct call *call, int kind, MPI_File fh, const void *buf, MPI_Count count, MPI_Datatype datatype)

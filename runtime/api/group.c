@@ -66,7 +66,7 @@ int api_group_combine(struct call *call, int operation, MPI_Group group1, MPI_Gr
     struct derivation derivation = {operation, a.group, .other = b.group};
     struct group *result = group_recall(derivation);
     if (!result) {
-        integers ids = {0};
+        integers ids = {};
         add_members(&ids, a.group, operation == SET_UNION ? a.group : b.group, operation != SET_DIFFERENCE);
         if (operation == SET_UNION)
             add_members(&ids, b.group, a.group, false);
@@ -80,17 +80,17 @@ static struct group *pick(struct call *call, struct derivation derivation, bool 
 {
     /* A map, so that picking a few neighbours from a large group takes little time. */
     const struct group *group = derivation.source;
-    struct map picked = {0};
+    struct map picked = {};
     for (int i = 0; i < n && !call->error; i++)
         if (arg_rank(call, ranks[i], group->size) &&
             CHECK(call, !map_get(&picked, ranks[i]), MPI_ERR_RANK, "rank %d is listed twice", ranks[i]))
             map_put(&picked, ranks[i], &picked);
-    integers ids = {0};
+    integers ids = {};
     for (int i = 0; !call->error && i < (is_inclusion ? n : group->size); i++)
         if (is_inclusion || !map_get(&picked, i))
             VECTOR_PUSH(&ids, group_id(group, is_inclusion ? ranks[i] : i));
     map_clear(&picked);
-    return call->error ? NULL : group_remember(derivation, group_of_ids(&ids));
+    return call->error ? nullptr : group_remember(derivation, group_of_ids(&ids));
 }
 
 int api_group_pick(struct call *call, int is_inclusion, MPI_Group group, int n, const int *ranks, MPI_Group *newgroup)
@@ -99,7 +99,7 @@ int api_group_pick(struct call *call, int is_inclusion, MPI_Group group, int n, 
     if (!arg_group(call, group, &held) || !arg_size(call, n, "n") || !ARG_ARRAY(call, ranks, n) ||
         !ARG_POINTER(call, newgroup))
         return call->error;
-    struct derivation derivation = {PICK + is_inclusion, held.group, NULL, ranks, n};
+    struct derivation derivation = {PICK + is_inclusion, held.group, nullptr, ranks, n};
     struct group *result = group_recall(derivation);
     result = result ? result : pick(call, derivation, is_inclusion, n, ranks);
     return result ? group_publish(result, held.session, newgroup) : call->error;
@@ -131,9 +131,9 @@ int api_group_pick_ranges(struct call *call, int is_inclusion, MPI_Group group, 
             group_range(group_id(held.group, ranges[0][0]), count > 1 ? held.group->stride * ranges[0][2] : 1, count),
             held.session, newgroup);
     }
-    struct derivation derivation = {PICK_RANGES + is_inclusion, held.group, NULL, (const int *)ranges, 3 * (size_t)n};
+    struct derivation derivation = {PICK_RANGES + is_inclusion, held.group, nullptr, (const int *)ranges, 3 * (size_t)n};
     struct group *result = group_recall(derivation);
-    integers ranks = {0};
+    integers ranks = {};
     for (int i = 0; !result && i < n && arg_range(call, ranges[i], held.group->size, &count); i++)
         for (int step = 0; step < count; step++)
             VECTOR_PUSH(&ranks, ranges[i][0] + step * ranges[i][2]);

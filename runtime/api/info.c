@@ -35,11 +35,11 @@ struct info *environment_info(int argument_count, char **arguments)
         free(joined);
         joined = longer;
     }
-    set_and_free(info, "command", argument_count > 0 ? text_copy(arguments[0]) : NULL);
+    set_and_free(info, "command", argument_count > 0 ? text_copy(arguments[0]) : nullptr);
     set_and_free(info, "argv", joined);
     set_and_free(info, "maxprocs", text_format("%d", running_process()->job->world->size));
     set_and_free(info, "host", text_copy(host_name(running_rank->host)));
-    set_and_free(info, "wdir", getcwd(NULL, 0));
+    set_and_free(info, "wdir", getcwd(nullptr, 0));
     info_set(info, "mpi_initial_errhandler", options.errors_are_fatal ? "mpi_errors_are_fatal" : "mpi_errors_return");
     return info;
 }
@@ -61,7 +61,7 @@ int api_info_create_env(struct call *call, int argc, char **argv, MPI_Info *info
 int api_info_dup(struct call *call, MPI_Info handle, MPI_Info *newinfo)
 {
     struct info *info;
-    return arg_info(call, handle, &info) && ARG_POINTER(call, newinfo) ? info_publish(info_merge(NULL, info), newinfo)
+    return arg_info(call, handle, &info) && ARG_POINTER(call, newinfo) ? info_publish(info_merge(nullptr, info), newinfo)
                                                                        : call->error;
 }
 
@@ -103,7 +103,7 @@ static bool look_up(struct call *call, MPI_Info handle, const char *key, int *fl
     if (!arg_info(call, handle, &info) || !arg_key(call, key))
         return false;
     *value = info_get(info, key);
-    return RETURN_INT(call, flag, *value != NULL) == MPI_SUCCESS;
+    return RETURN_INT(call, flag, *value != nullptr) == MPI_SUCCESS;
 }
 
 int api_info_get(struct call *call, MPI_Info info, const char *key, int valuelen, char *value, int *flag)
@@ -111,7 +111,7 @@ int api_info_get(struct call *call, MPI_Info info, const char *key, int valuelen
     const char *found;
     if (!arg_size(call, valuelen, "valuelen") || !look_up(call, info, key, flag, &found))
         return call->error;
-    return found ? text_return(call, found, value, (size_t)valuelen + 1, &(int){0}) : MPI_SUCCESS;
+    return found ? text_return(call, found, value, (size_t)valuelen + 1, &(int){}) : MPI_SUCCESS;
 }
 
 int api_info_get_string(struct call *call, MPI_Info info, const char *key, int *buflen, char *value, int *flag)
@@ -142,5 +142,5 @@ int api_info_get_nthkey(struct call *call, MPI_Info handle, int n, char *key)
     if (!arg_info(call, handle, &info) || !CHECK(call, n >= 0 && (size_t)n < info->pairs.count, MPI_ERR_ARG,
                                                  "there is no key %d among %zu", n, info->pairs.count))
         return call->error;
-    return text_return(call, info->pairs.items[n].key, key, MPI_MAX_INFO_KEY, &(int){0});
+    return text_return(call, info->pairs.items[n].key, key, MPI_MAX_INFO_KEY, &(int){});
 }

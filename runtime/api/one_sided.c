@@ -55,7 +55,7 @@ static COLD void check_local(const struct target *target, struct buffer local)
 static COLD void check_access(const struct target *target, enum touch touch, struct buffer local)
 {
     epochs_note_access(target->window, target->rank, target->data, touch, !target->request || touch == TOUCH_PUT);
-    loan_begin(target->request ? NULL : epochs_loans(target->window, target->rank), local,
+    loan_begin(target->request ? nullptr : epochs_loans(target->window, target->rank), local,
                LOAN_WATCHED | (touch == TOUCH_GET ? LOAN_WRITTEN : LOAN_READ));
 }
 
@@ -76,7 +76,7 @@ static bool arg_local(struct call *call, struct given_buffer given, const struct
 static bool arg_accumulation(struct call *call, MPI_Op handle, struct given_buffer given, const struct target *target,
                              struct op *op, struct buffer *origin)
 {
-    *origin = buffer_of_bytes(NULL, 0);
+    *origin = buffer_of_bytes(nullptr, 0);
     if (!arg_op(call, handle, target->data.type, true, op) ||
         (op->code != OP_NO_OP && !arg_local(call, given, target, true, origin)))
         return false;
@@ -90,7 +90,7 @@ static bool arg_accumulation(struct call *call, MPI_Op handle, struct given_buff
 static bool begin(struct call *call, struct target *target)
 {
     if (call->form != FORM_BLOCKING) {
-        target->request = request_create(NULL, NULL, NULL);
+        target->request = request_create(nullptr, nullptr, nullptr);
         request_publish(target->request, call->request);
     }
     return target->rank != MPI_PROC_NULL;
@@ -126,7 +126,7 @@ int api_put(struct call *call, const void *origin_addr, MPI_Count origin_count, 
         buffer_copy(target.data, origin);
         if (UNLIKELY(checks_on))
             check_access(&target, TOUCH_PUT, origin);
-        transfer(&target, buffer_bytes(origin), false, NULL);
+        transfer(&target, buffer_bytes(origin), false, nullptr);
     }
     return call->error;
 }
@@ -219,6 +219,6 @@ int api_compare_and_swap(struct call *call, const void *origin_addr, const void 
         check_access(&target, TOUCH_ATOMIC, origin);
     transfer_and_wait(&target, buffer_bytes(result), true);
     if (is_equal)
-        transfer(&target, buffer_bytes(origin), false, NULL);
+        transfer(&target, buffer_bytes(origin), false, nullptr);
     return MPI_SUCCESS;
 }

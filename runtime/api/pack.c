@@ -3,6 +3,8 @@
 #include "base/text.h"
 #include "mpi/external32.h"
 
+#include <stdckdint.h>
+
 /* Finds the next `bytes` of the packed buffer, and moves the position past them. */
 static bool take_room(struct call *call, const void *packed, MPI_Count size, struct result position, int64_t bytes,
                       char **place)
@@ -46,7 +48,7 @@ int api_unpack(struct call *call, const void *inbuf, MPI_Count insize, struct re
 static int return_packed_size(struct call *call, MPI_Count count, int64_t each, struct result size)
 {
     int64_t bytes;
-    if (!arg_count(call, count) || !CHECK(call, !__builtin_mul_overflow(count, each, &bytes), MPI_ERR_VALUE_TOO_LARGE,
+    if (!arg_count(call, count) || !CHECK(call, !ckd_mul(&bytes, count, each), MPI_ERR_VALUE_TOO_LARGE,
                                           "the size does not fit in 64 bits"))
         return call->error;
     return result_set(call, size, bytes);

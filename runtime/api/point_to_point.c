@@ -50,7 +50,7 @@ static bool arg_receive(struct call *call, struct exchange *exchange, void *addr
         return false;
     exchange->wanted = (struct envelope){source, tag};
     if (source == MPI_PROC_NULL)
-        exchange->received.type = NULL;
+        exchange->received.type = nullptr;
     return true;
 }
 
@@ -136,7 +136,7 @@ static int start_kept(struct request *request)
 static int cancel_messages(struct request *request)
 {
     const struct exchange *kept = request->state;
-    struct request *buffered = kept ? handle_object(kept->buffered, HANDLE_REQUEST) : NULL;
+    struct request *buffered = kept ? handle_object(kept->buffered, HANDLE_REQUEST) : nullptr;
     request->outcome.is_cancelled |= messages_cancel(buffered ? buffered : request);
     return MPI_SUCCESS;
 }
@@ -206,7 +206,7 @@ static int submit(struct call *call, struct exchange *exchange, MPI_Status *stat
         return request_publish(request_create(exchange->comm, &persistent, keep(exchange)), call->request);
     bool is_kept = exchange->owns_sent_data || exchange->send.mode == SEND_BUFFERED;
     struct request *request =
-        request_create(exchange->comm, is_kept ? &kept : &simple, is_kept ? keep(exchange) : NULL);
+        request_create(exchange->comm, is_kept ? &kept : &simple, is_kept ? keep(exchange) : nullptr);
     int error = post(request, is_kept ? request->state : exchange, false);
     if (LIKELY(error == MPI_SUCCESS))
         return request_publish(request, call->request);
@@ -222,13 +222,13 @@ int api_send(struct call *call, int mode, const void *buf, MPI_Count count, MPI_
         !arg_send(call, &exchange, exchange.is_ready ? SEND_STANDARD : (enum send_mode)mode, buf, count, datatype, dest,
                   tag))
         return call->error;
-    return submit(call, &exchange, NULL);
+    return submit(call, &exchange, nullptr);
 }
 
 int api_recv(struct call *call, void *buf, MPI_Count count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm,
              MPI_Status *status)
 {
-    struct exchange exchange = {0};
+    struct exchange exchange = {};
     if (!arg_comm(call, comm, &exchange.comm) || !arg_form(call) ||
         !arg_receive(call, &exchange, buf, count, datatype, source, tag))
         return call->error;
@@ -246,7 +246,7 @@ int api_sendrecv(struct call *call, const void *sendbuf, MPI_Count sendcount, MP
                  int sendtag, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, int source, int recvtag,
                  MPI_Comm comm, MPI_Status *status)
 {
-    struct exchange exchange = {0};
+    struct exchange exchange = {};
     if (!arg_comm(call, comm, &exchange.comm) || !arg_form(call) ||
         !arg_send(call, &exchange, SEND_STANDARD, sendbuf, sendcount, sendtype, dest, sendtag) ||
         !arg_receive(call, &exchange, recvbuf, recvcount, recvtype, source, recvtag))
@@ -257,7 +257,7 @@ int api_sendrecv(struct call *call, const void *sendbuf, MPI_Count sendcount, MP
 int api_sendrecv_replace(struct call *call, void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int sendtag,
                          int source, int recvtag, MPI_Comm comm, MPI_Status *status)
 {
-    struct exchange exchange = {0};
+    struct exchange exchange = {};
     if (!arg_comm(call, comm, &exchange.comm) || !arg_form(call) ||
         !arg_send(call, &exchange, SEND_STANDARD, buf, count, datatype, dest, sendtag) ||
         !arg_receive(call, &exchange, buf, count, datatype, source, recvtag))
@@ -296,7 +296,7 @@ static int probe(struct call *call, int source, int tag, MPI_Comm comm, int *fla
         return call->error;
     if (UNLIKELY(options.seed) && source == MPI_ANY_SOURCE)
         exploration_delay(DELAY_WILDCARD);
-    const struct sought sought = {probe.comm, probe.wanted, NULL, 0};
+    const struct sought sought = {probe.comm, probe.wanted, nullptr, 0};
     running_process()->sought = &sought;
     if (flag)
         *flag = source == MPI_PROC_NULL || process_poll(POLL_PROBE, look, &probe);
@@ -304,7 +304,7 @@ static int probe(struct call *call, int source, int tag, MPI_Comm comm, int *fla
            !(options.grow_poll_times ? process_poll(POLL_PROBE, look, &probe) : look(&probe)))
         if (!options.grow_poll_times)
             process_listen();
-    running_process()->sought = NULL;
+    running_process()->sought = nullptr;
     if (status && (probe.found || source == MPI_PROC_NULL))
         status_fill(status, probe.found ? message_outcome(probe.found) : from_nobody);
     if (message && probe.found) {
@@ -319,17 +319,17 @@ static int probe(struct call *call, int source, int tag, MPI_Comm comm, int *fla
 
 int api_probe(struct call *call, int source, int tag, MPI_Comm comm, MPI_Status *status)
 {
-    return probe(call, source, tag, comm, NULL, NULL, status);
+    return probe(call, source, tag, comm, nullptr, nullptr, status);
 }
 
 int api_iprobe(struct call *call, int source, int tag, MPI_Comm comm, int *flag, MPI_Status *status)
 {
-    return ARG_POINTER(call, flag) ? probe(call, source, tag, comm, flag, NULL, status) : call->error;
+    return ARG_POINTER(call, flag) ? probe(call, source, tag, comm, flag, nullptr, status) : call->error;
 }
 
 int api_mprobe(struct call *call, int source, int tag, MPI_Comm comm, MPI_Message *message, MPI_Status *status)
 {
-    return ARG_POINTER(call, message) ? probe(call, source, tag, comm, NULL, message, status) : call->error;
+    return ARG_POINTER(call, message) ? probe(call, source, tag, comm, nullptr, message, status) : call->error;
 }
 
 int api_improbe(struct call *call, int source, int tag, MPI_Comm comm, int *flag, MPI_Message *message,
@@ -347,7 +347,7 @@ int api_mrecv(struct call *call, void *buf, MPI_Count count, MPI_Datatype dataty
     if (!ARG_POINTER(call, message))
         return call->error;
     struct probe *probe = handle_object(*message, HANDLE_MESSAGE);
-    call->subject = probe ? &probe->comm->object : NULL;
+    call->subject = probe ? &probe->comm->object : nullptr;
     if ((!probe && *message != MPI_MESSAGE_NO_PROC && !refuse_handle(call, HANDLE_MESSAGE, *message)) ||
         !arg_form(call) || !arg_buffer(call, buf, count, datatype, &data))
         return call->error;

@@ -30,7 +30,7 @@ static bool arg_port(struct call *call, const char *port_name, int64_t *number, 
 {
     bool is_ours = port_name && text_starts_with(port_name, PORT_PREFIX) &&
                    text_to_integer(port_name + strlen(PORT_PREFIX), number);
-    *port = is_ours ? map_get(&ports, *number) : NULL;
+    *port = is_ours ? map_get(&ports, *number) : nullptr;
     return ARG_POINTER(call, port_name) && CHECK(call, *port, MPI_ERR_PORT, "no port '%s' is open", port_name);
 }
 
@@ -63,7 +63,7 @@ int api_close_port(struct call *call, const char *port_name)
 static struct context *visit(struct port *port, struct group *group, bool is_server)
 {
     struct visitor *other =
-        list_is_empty(&port->visitors) ? NULL : CONTAINER_OF(port->visitors.next, struct visitor, in_queue);
+        list_is_empty(&port->visitors) ? nullptr : CONTAINER_OF(port->visitors.next, struct visitor, in_queue);
     if (other && other->is_server != is_server) {
         list_remove(&other->in_queue);
         other->context = is_server ? context_create(group, other->group) : context_create(other->group, group);
@@ -84,8 +84,8 @@ int api_comm_rendezvous(struct call *call, int is_server, const char *port_name,
     struct port *port;
     if (!arg_intracomm(call, handle, &comm) || !arg_root(call, root, comm->local.size) || !ARG_POINTER(call, newcomm))
         return call->error;
-    struct context *context = NULL;
-    if (comm->rank == root && arg_hints(call, info, &hints) && arg_port(call, port_name, &(int64_t){0}, &port)) {
+    struct context *context = nullptr;
+    if (comm->rank == root && arg_hints(call, info, &hints) && arg_port(call, port_name, &(int64_t){}, &port)) {
         context = visit(port, comm->local.group, is_server);
         if (!context)
             call_fail(call, MPI_ERR_PORT, "the port '%s' was closed", port_name);
@@ -126,13 +126,13 @@ int api_lookup_name(struct call *call, const char *service_name, MPI_Info info, 
         !CHECK(call, process_poll(POLL_PROBE, is_published, (void *)service_name), MPI_ERR_NAME,
                "'%s' is not published", service_name))
         return call->error;
-    return text_return(call, info_get(&services, service_name), port_name, MPI_MAX_PORT_NAME, &(int){0});
+    return text_return(call, info_get(&services, service_name), port_name, MPI_MAX_PORT_NAME, &(int){});
 }
 
 /* Each end writes who it is. */
 int api_comm_join(struct call *call, int fd, MPI_Comm *intercomm)
 {
-    int own[] = {simulator_pid, running_rank->id}, other[2] = {0};
+    int own[] = {simulator_pid, running_rank->id}, other[2] = {};
     if (!ARG_POINTER(call, intercomm) ||
         !CHECK(call, write(fd, own, sizeof own) == sizeof own, MPI_ERR_ARG, "descriptor %d is no connected socket", fd))
         return call->error;
@@ -145,7 +145,7 @@ int api_comm_join(struct call *call, int fd, MPI_Comm *intercomm)
     }
     int low = LESSER(own[1], other[1]), high = GREATER(own[1], other[1]);
     struct group *first = group_range(low, 1, 1), *second = group_range(high, 1, 1);
-    *intercomm = comm_publish(comm_agree(comm_meet(counted_key(map_pair(low, high)), first, second, NULL)));
+    *intercomm = comm_publish(comm_agree(comm_meet(counted_key(map_pair(low, high)), first, second, nullptr)));
     group_release(first);
     group_release(second);
     return MPI_SUCCESS;

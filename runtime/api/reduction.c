@@ -47,7 +47,7 @@ int api_allreduce(struct call *call, const void *sendbuf, void *recvbuf, MPI_Cou
                   MPI_Op op, MPI_Comm handle)
 {
     struct comm *comm;
-    struct operands operands = {0};
+    struct operands operands = {};
     if (!arg_comm(call, handle, &comm) ||
         !arg_vectors(call, (struct given_vectors){sendbuf, recvbuf, count, datatype, op}, true, true,
                      !comm_is_inter(comm), &operands))
@@ -60,7 +60,7 @@ int api_scan(struct call *call, int is_inclusive, const void *sendbuf, void *rec
              MPI_Datatype datatype, MPI_Op op, MPI_Comm handle)
 {
     struct comm *comm;
-    struct operands operands = {0};
+    struct operands operands = {};
     if (!arg_intracomm(call, handle, &comm) ||
         !arg_vectors(call, (struct given_vectors){sendbuf, recvbuf, count, datatype, op}, true,
                      is_inclusive || comm->rank > 0, true, &operands))
@@ -103,13 +103,13 @@ int api_reduce_scatter_block(struct call *call, const void *sendbuf, void *recvb
         return call->error;
     return reduce_scatter(call, comm,
                           (struct given_vectors){sendbuf, recvbuf, recvcount * comm->local.size, datatype, op},
-                          recvcount, (struct numbers){0});
+                          recvcount, (struct numbers){});
 }
 
 int api_reduce_local(struct call *call, const void *inbuf, void *inoutbuf, MPI_Count count, MPI_Datatype datatype,
                      MPI_Op op)
 {
-    struct operands operands = {0};
+    struct operands operands = {};
     if (!arg_vectors(call, (struct given_vectors){inbuf, inoutbuf, count, datatype, op}, true, true, false, &operands))
         return call->error;
     op_combine(&operands.op, operands.send.first, operands.receive.first, operands.receive.first);
@@ -120,7 +120,7 @@ int api_op_create(struct call *call, callback user_fn, int commute, MPI_Op *op)
 {
     if (!ARG_POINTER(call, user_fn) || !ARG_POINTER(call, op))
         return call->error;
-    struct op made = {OP_USER, commute != 0, call->is_large, (MPI_User_function *)user_fn, NULL};
+    struct op made = {OP_USER, commute != 0, call->is_large, (MPI_User_function *)user_fn, nullptr};
     *op = handle_create(HANDLE_OP, memory_duplicate(&made, sizeof made));
     return MPI_SUCCESS;
 }

@@ -9,7 +9,7 @@ static bool arg_request_at(struct call *call, const MPI_Request *handle, struct 
 {
     if (!arg_pointer(call, (const void *)handle, "request") || !arg_request(call, *handle, request))
         return false;
-    call->subject = (*request)->comm ? &(*request)->comm->object : NULL;
+    call->subject = (*request)->comm ? &(*request)->comm->object : nullptr;
     return true;
 }
 
@@ -52,7 +52,7 @@ int api_request_free(struct call *call, MPI_Request *handle)
     if (UNLIKELY(request->loans) && request->pending && loans_have_written(request->loans))
         leaks_note_freed_receive(request);
     *handle = MPI_REQUEST_NULL;
-    call->subject = NULL;
+    call->subject = nullptr;
     return call_pass_on(call, request_abandon(request));
 }
 
@@ -92,7 +92,7 @@ int api_grequest_start(struct call *call, MPI_Grequest_query_function *query_fn,
     if (!ARG_POINTER(call, request))
         return call->error;
     struct generalised own = {query_fn, free_fn, cancel_fn, extra_state};
-    struct request *started = request_create(NULL, &generalised, memory_duplicate(&own, sizeof own));
+    struct request *started = request_create(nullptr, &generalised, memory_duplicate(&own, sizeof own));
     started->pending = 1;
     return request_publish(started, request);
 }

@@ -39,7 +39,7 @@ static struct sample *find_sample(int global, const char *place, const char *tag
     struct sample wanted = {(char *)place, tag ? (char *)tag : "", .owner = global ? -1 : running_rank->id};
     struct sample **found = (struct sample **)tfind(&wanted, &samples, compare_samples);
     if (found || !settings)
-        return found ? *found : NULL;
+        return found ? *found : nullptr;
     wanted = (struct sample){text_copy(place), text_copy(wanted.tag), wanted.owner, settings->most,
                              .threshold = settings->threshold};
     return *(struct sample **)tsearch(memory_duplicate(&wanted, sizeof wanted), &samples, compare_samples);
@@ -96,7 +96,7 @@ EXPORT void smpi_sample_iter(int global UNUSED, const char *place UNUSED, const 
 
 EXPORT int smpi_sample_exit(int global, const char *place, const char *tag, int count)
 {
-    const struct sample *sample = find_sample(global, place, tag, NULL);
+    const struct sample *sample = find_sample(global, place, tag, nullptr);
     double seconds = sample && sample->count ? sample->sum / sample->count * count : 0;
     if (running_rank->diversion)
         *running_rank->diversion += seconds; /* it is part of an outer loop's iteration */

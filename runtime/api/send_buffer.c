@@ -29,7 +29,7 @@ int api_detach_buffer(struct call *call, struct reference owner, void *buffer_ad
     if (!arg_buffer_owner(call, owner, &slot) || !ARG_POINTER(call, buffer_addr) ||
         result_set(call, size, *slot ? (*slot)->size : 0))
         return call->error;
-    *(void **)buffer_addr = *slot ? (*slot)->address : NULL;
+    *(void **)buffer_addr = *slot ? (*slot)->address : nullptr;
     send_buffer_detach(slot);
     return MPI_SUCCESS;
 }
@@ -48,27 +48,27 @@ int api_iflush_buffer(struct call *call, struct reference owner, MPI_Request *re
     struct send_buffer **slot;
     if (!arg_buffer_owner(call, owner, &slot) || !ARG_POINTER(call, request))
         return call->error;
-    struct request *emptied = request_create(NULL, NULL, NULL);
+    struct request *emptied = request_create(nullptr, nullptr, nullptr);
     send_buffer_flush(*slot, emptied);
     return request_publish(emptied, request);
 }
 
 int api_buffer_attach(struct call *call, void *buffer, MPI_Count size)
 {
-    return api_attach_buffer(call, (struct reference){0}, buffer, size);
+    return api_attach_buffer(call, (struct reference){}, buffer, size);
 }
 
 int api_buffer_detach(struct call *call, void *buffer_addr, struct result size)
 {
-    return api_detach_buffer(call, (struct reference){0}, buffer_addr, size);
+    return api_detach_buffer(call, (struct reference){}, buffer_addr, size);
 }
 
 int api_buffer_flush(struct call *call)
 {
-    return api_flush_buffer(call, (struct reference){0});
+    return api_flush_buffer(call, (struct reference){});
 }
 
 int api_buffer_iflush(struct call *call, MPI_Request *request)
 {
-    return api_iflush_buffer(call, (struct reference){0}, request);
+    return api_iflush_buffer(call, (struct reference){}, request);
 }

@@ -72,7 +72,7 @@ static bool arg_process_set(struct call *call, const char *pset_name, struct gro
         return false;
     *group = strcasecmp(pset_name, process_sets[0]) == 0   ? group_retain(running_process()->job->world->groups[0])
              : strcasecmp(pset_name, process_sets[1]) == 0 ? group_range(running_rank->id, 1, 1)
-                                                           : NULL;
+                                                           : nullptr;
     return CHECK(call, *group, MPI_ERR_ARG, "there is no process set '%s'", pset_name);
 }
 

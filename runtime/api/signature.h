@@ -57,7 +57,7 @@ extern THREAD_LOCAL bool call_is_forwarded;
 
 static inline int call_forward(const struct signature *signature, const union argument *arguments)
 {
-    call_is_forwarded = observer != NULL;
+    call_is_forwarded = observer != nullptr;
     return signature->run(arguments);
 }
 

@@ -50,7 +50,7 @@ EXPORT void smpi_bench_end(void)
 
 EXPORT void smpi_bench_begin(void)
 {
-    burst_divert(NULL);
+    burst_divert(nullptr);
 }
 
 EXPORT void *smpi_process_get_user_data(void)
@@ -68,7 +68,7 @@ EXPORT void smpi_process_set_user_data(void *data)
 EXPORT void *smpi_shared_malloc(size_t size, const char *file, int line)
 {
     calling_rank(__func__);
-    return allocation_shared(site_at(file, line), size, NULL, 0);
+    return allocation_shared(site_at(file, line), size, nullptr, 0);
 }
 
 /* Returns null, or what is wrong with the block. */
@@ -79,7 +79,7 @@ static const char *fault_of(struct range block, const struct range *previous, si
     if (block.end > size)
         return text_format("passes the end of the allocation, which has %zu bytes", size);
     if (!previous || block.start >= previous->end)
-        return NULL;
+        return nullptr;
     return text_format("%s the one before, [%zu, %zu)",
                        block.end <= previous->start ? "is out of order with" : "overlaps", (size_t)previous->start,
                        (size_t)previous->end);
@@ -94,7 +94,7 @@ static void *allocate_partial(struct site *site, size_t size, const size_t *offs
     struct range *blocks = NEW_ARRAY(struct range, count);
     for (int i = 0; i < count; i++, offsets += 2) {
         blocks[i] = (struct range){offsets[0], offsets[1]};
-        const char *fault = fault_of(blocks[i], i ? &blocks[i - 1] : NULL, size);
+        const char *fault = fault_of(blocks[i], i ? &blocks[i - 1] : nullptr, size);
         if (fault)
             fatal(STATUS_MPI_ERROR, "%s: rank %d: shared block %d, [%zu, %zu), %s", site->name, id, i, offsets[0],
                   offsets[1], fault);
@@ -111,7 +111,7 @@ EXPORT void *smpi_shared_malloc_partial_at(size_t size, const size_t *offsets, i
 
 EXPORT void *smpi_shared_malloc_partial(size_t size, const size_t *offsets, int count)
 {
-    return allocate_partial(site_find(NULL, __builtin_return_address(0)), size, offsets, count);
+    return allocate_partial(site_find(nullptr, __builtin_return_address(0)), size, offsets, count);
 }
 
 EXPORT void smpi_shared_free(void *block)
@@ -135,19 +135,19 @@ static int compare_calls(const void *a, const void *b)
 
 static struct shared_call *find_call(const char *function, const char *key)
 {
-    struct shared_call wanted = {(char *)function, (char *)key, NULL};
+    struct shared_call wanted = {(char *)function, (char *)key, nullptr};
     struct shared_call **found = (struct shared_call **)tfind(&wanted, &shared_calls, compare_calls);
-    return found ? *found : NULL;
+    return found ? *found : nullptr;
 }
 
 EXPORT int smpi_shared_known_call(const char *function, const char *key)
 {
-    return find_call(function, key) != NULL;
+    return find_call(function, key) != nullptr;
 }
 
 EXPORT void *smpi_shared_get_call(const char *function, const char *key)
 {
-    return find_call(function, key) ? find_call(function, key)->result : NULL;
+    return find_call(function, key) ? find_call(function, key)->result : nullptr;
 }
 
 /* If the function let other ranks run, several have called it, and the first result stands. */

@@ -23,18 +23,18 @@ static bool arg_program(struct call *call, const char *command, char **arguments
                size) ||
         !arg_hints(call, info, &hints))
         return false;
-    const char *directory = info_get(hints, "wdir"), *problem = NULL;
-    made->directory = realpath(directory ? directory : ".", NULL);
+    const char *directory = info_get(hints, "wdir"), *problem = nullptr;
+    made->directory = realpath(directory ? directory : ".", nullptr);
     if (!CHECK(call, made->directory, MPI_ERR_SPAWN, "there is no directory '%s'", directory) ||
         !CHECK(call, program_load(made, command, info_get(hints, "path"), &problem), MPI_ERR_SPAWN,
                "cannot spawn '%s': %s", command, problem))
         return false;
-    VECTOR(char *) words = {0};
+    VECTOR(char *) words = {};
     VECTOR_PUSH(&words, text_copy(command));
     for (; arguments && *arguments; arguments++)
         VECTOR_PUSH(&words, text_copy(*arguments));
     made->argument_count = (int)words.count;
-    VECTOR_PUSH(&words, NULL);
+    VECTOR_PUSH(&words, nullptr);
     made->arguments = words.items;
     return true;
 }
@@ -55,14 +55,14 @@ static struct context *start_children(struct call *call, const struct comm *pare
 {
     if (!CHECK(call, given.count > 0, MPI_ERR_ARG, "%d programs cannot be spawned", given.count) ||
         !ARG_POINTER(call, given.commands) || !ARG_POINTER(call, given.sizes) || !ARG_POINTER(call, given.infos))
-        return NULL;
+        return nullptr;
     struct command *commands = NEW_ARRAY(struct command, given.count);
     for (int i = 0; i < given.count; i++) {
         commands[i].application = i;
-        if (!arg_program(call, given.commands[i], given.arguments ? given.arguments[i] : NULL, given.sizes[i],
+        if (!arg_program(call, given.commands[i], given.arguments ? given.arguments[i] : nullptr, given.sizes[i],
                          given.infos[i], &commands[i])) {
             forget_commands(commands, given.count);
-            return NULL;
+            return nullptr;
         }
     }
     int first = rank_count();
@@ -80,7 +80,7 @@ static int spawn(struct call *call, struct given_programs given, int root, MPI_C
     struct comm *comm;
     if (!arg_intracomm(call, handle, &comm) || !arg_root(call, root, comm->local.size) || !ARG_POINTER(call, intercomm))
         return call->error;
-    int error = comm_return_announced(call, comm, root, comm->rank == root ? start_children(call, comm, given) : NULL,
+    int error = comm_return_announced(call, comm, root, comm->rank == root ? start_children(call, comm, given) : nullptr,
                                       intercomm);
     const struct comm *children = handle_object(*intercomm, HANDLE_COMM);
     int count = children ? children->remote.size : 0;
@@ -115,7 +115,7 @@ int api_comm_get_parent(struct call *call, MPI_Comm *parent)
         return call->error;
     if (context && !extras->has_met_parent) {
         extras->has_met_parent = true;
-        extras->parent = comm_create(context, context_own_member(context), NULL);
+        extras->parent = comm_create(context, context_own_member(context), nullptr);
         comm_publish(extras->parent);
         object_set_name(&extras->parent->object, "MPI_COMM_PARENT");
     }

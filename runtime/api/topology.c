@@ -323,7 +323,7 @@ int api_dist_graph_create_adjacent(struct call *call, MPI_Comm comm_old, int ind
         !arg_weights(call, destweights, outdegree) || !arg_hints(call, info, &hints) ||
         !ARG_POINTER(call, comm_dist_graph))
         return call->error;
-    struct edges both[2] = {0};
+    struct edges both[2] = {};
     for (int i = 0; i < indegree; i++)
         edges_add(&both[EDGES_IN], sources[i], sourceweights, i);
     for (int i = 0; i < outdegree; i++)
@@ -366,7 +366,7 @@ int api_dist_graph_create(struct call *call, MPI_Comm comm_old, int n, const int
         }
     }
     struct comm *graph = comm_take_members(comm, 0, size);
-    collective_run(graph, collective_barrier, &(struct operands){0});
+    collective_run(graph, collective_barrier, &(struct operands){});
     finish_distributed(graph, board->of_rank[comm->rank], weights != MPI_UNWEIGHTED, hints, comm_dist_graph);
     if (++board->readers == size)
         free(board);

@@ -41,7 +41,7 @@ int api_win_create(struct call *call, void *base, MPI_Aint size, MPI_Aint disp_u
 int api_win_allocate(struct call *call, int flavor, MPI_Aint size, MPI_Aint disp_unit, MPI_Info info, MPI_Comm comm,
                      void *baseptr, MPI_Win *win)
 {
-    return create(call, flavor, (struct region){NULL, size}, disp_unit, info, comm, baseptr, win);
+    return create(call, flavor, (struct region){nullptr, size}, disp_unit, info, comm, baseptr, win);
 }
 
 int api_win_create_dynamic(struct call *call, MPI_Info info, MPI_Comm comm, MPI_Win *win)
@@ -121,7 +121,7 @@ int api_win_shared_query(struct call *call, MPI_Win win, int rank, MPI_Aint *siz
     const struct exposure *exposure = window_exposure(window, rank);
     bool is_reachable = window->flavor == MPI_WIN_FLAVOR_SHARED || rank == window->comm->rank;
     *size = is_reachable ? exposure->memory.bytes : 0;
-    *(void **)baseptr = *size ? exposure->memory.start : NULL;
+    *(void **)baseptr = *size ? exposure->memory.start : nullptr;
     return result_set(call, disp_unit, exposure->unit);
 }
 

@@ -1,16 +1,15 @@
 /* Small macros that every layer uses. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 #define EXPORT __attribute__((visibility("default")))
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 #define COLD __attribute__((cold, noinline))
-#define UNUSED __attribute__((unused))
+#define UNUSED [[maybe_unused]]
 /* The runtime is loaded at start-up, so its thread-local variables need no call to be found. */
-#define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
+#define THREAD_LOCAL thread_local __attribute__((tls_model("initial-exec")))
 
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)

@@ -107,7 +107,7 @@ static const struct foreign_option *find_foreign(const char *name)
         if (text_ends_with(option->name, "/") ? text_starts_with(name, option->name)
                                               : option_names_match(name, option->name))
             return option;
-    return NULL;
+    return nullptr;
 }
 
 static bool is_first_mention(const char *name)

@@ -24,7 +24,7 @@ void intervals_add(struct interval **set, struct interval *interval)
 {
     struct interval *node = *set;
     if (!node) {
-        interval->children[0] = interval->children[1] = NULL;
+        interval->children[0] = interval->children[1] = nullptr;
         *set = refreshed(interval);
         return;
     }
@@ -71,5 +71,5 @@ struct interval *intervals_find(struct interval *set, uintptr_t start, uintptr_t
         if (node->end > start && (!accept || accept(node, context)))
             return node;
     }
-    return NULL;
+    return nullptr;
 }

@@ -29,7 +29,7 @@ static void grow(struct map *map)
 
 void *map_get(const struct map *map, uint64_t key)
 {
-    return map->count ? find(map, key)->value : NULL;
+    return map->count ? find(map, key)->value : nullptr;
 }
 
 void map_put(struct map *map, uint64_t key, void *value)
@@ -54,12 +54,12 @@ void map_remove(struct map *map, uint64_t key)
             hole = at;
         }
     }
-    map->entries[hole].value = NULL;
+    map->entries[hole].value = nullptr;
     map->count--;
 }
 
 void map_clear(struct map *map)
 {
     free(map->entries);
-    *map = (struct map){0};
+    *map = (struct map){};
 }

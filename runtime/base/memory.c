@@ -54,8 +54,8 @@ void *memory_duplicate(const void *block, size_t bytes)
 char *memory_try_reserve(size_t bytes)
 {
     void *start =
-        mmap(NULL, GREATER(bytes, 1), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    return start == MAP_FAILED ? NULL : start;
+        mmap(nullptr, GREATER(bytes, 1), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    return start == MAP_FAILED ? nullptr : start;
 }
 
 char *memory_reserve(size_t bytes, size_t alignment, const char *purpose)
@@ -71,7 +71,7 @@ size_t memory_page_size(void)
     return (size_t)getpagesize();
 }
 
-__attribute__((weak, visibility("default"))) void __lsan_register_root_region(const void *start, size_t bytes);
+[[gnu::weak, gnu::visibility("default")]] void __lsan_register_root_region(const void *start, size_t bytes);
 
 void memory_show_to_leak_checker(const void *start, size_t bytes)
 {

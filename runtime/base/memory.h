@@ -18,7 +18,7 @@ ALLOCATOR char *memory_reserve(size_t bytes, size_t alignment, const char *purpo
 char *memory_try_reserve(size_t bytes);
 
 /* Ends the run with the message, and then with what `memory_advise` has to say, if it is set. */
-__attribute__((noreturn)) void memory_fail(const char *format, ...) PRINTF_LIKE(1);
+[[noreturn]] void memory_fail(const char *format, ...) PRINTF_LIKE(1);
 extern void (*memory_advise)(void);
 
 size_t memory_page_size(void);
@@ -31,7 +31,7 @@ void memory_show_to_leak_checker(const void *start, size_t bytes);
 /* An array that grows; all zeroes is an empty one. */
 #define VECTOR(type)                                                                                                   \
     struct {                                                                                                           \
-        __typeof__(type) *items;                                                                                       \
+        typeof(type) *items;                                                                                       \
         size_t count, capacity;                                                                                        \
     }
 
@@ -39,7 +39,7 @@ void memory_show_to_leak_checker(const void *start, size_t bytes);
     do {                                                                                                               \
         if (UNLIKELY((vector)->count == (vector)->capacity)) {                                                         \
             (vector)->capacity = (vector)->capacity ? 2 * (vector)->capacity : 2;                                      \
-            (vector)->items = (__typeof__((vector)->items))memory_resize((vector)->items, (vector)->capacity,          \
+            (vector)->items = (typeof((vector)->items))memory_resize((vector)->items, (vector)->capacity,          \
                                                                          sizeof *(vector)->items);                     \
         }                                                                                                              \
         (vector)->items[(vector)->count] = (__VA_ARGS__);                                                              \
@@ -49,6 +49,6 @@ void memory_show_to_leak_checker(const void *start, size_t bytes);
 /* `item` points at each element in turn. The vector must not grow meanwhile. */
 // NOLINTBEGIN(bugprone-macro-parentheses): it declares a variable
 #define VECTOR_EACH(item, vector)                                                                                      \
-    for (__typeof__((vector)->items + 0) item = (vector)->items; (item) && (item) < (vector)->items + (vector)->count; \
+    for (typeof((vector)->items + 0) item = (vector)->items; (item) && (item) < (vector)->items + (vector)->count; \
          (item)++)
 // NOLINTEND(bugprone-macro-parentheses)

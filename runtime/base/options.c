@@ -34,7 +34,7 @@ static const struct option table[] = {
      .help = "Chooses wildcard matches and delays (`--seed`); 0 for neither"},
     {"smpi/poll-limit", &options.poll_limit, KIND_INTEGER, "20000000",
      .help = "This many failed polls in a row, with no work between them, are a deadlock; 0 for no limit"},
-    {"smpi/max-time", &options.max_seconds, KIND_POSITIVE, NULL,
+    {"smpi/max-time", &options.max_seconds, KIND_POSITIVE, nullptr,
      "Fail when the simulated time passes this (`--max-time`)", .unit = UNIT_SECONDS},
     {"smpi/timeout", &options.timeout_seconds, KIND_POSITIVE, .unit = UNIT_SECONDS},
     {"smpi/explore", &options.explored_runs, .kind = KIND_INTEGER},
@@ -127,7 +127,7 @@ static const struct option table[] = {
      .help = "Threads that run ranks (`--jobs`); 0 for as many as there are cores"},
     {"smpi/instruction-rate", &options.instruction_rate, KIND_POSITIVE, "8e9",
      .help = "Counted instructions that stand for one measured second"},
-    {"smpi/host-speed", &options.host_speed, KIND_QUANTITY, NULL,
+    {"smpi/host-speed", &options.host_speed, KIND_QUANTITY, nullptr,
      "Speed of the real machine; by default, or with `auto`, that of rank 0's host", .unit = UNIT_FLOPS},
     {"smpi/cpu-threshold", &options.cpu_threshold, KIND_SIGNED, "1e-6",
      .help = "Shorter bursts add up until they reach this; negative drops every burst"},
@@ -177,7 +177,7 @@ static const struct option table[] = {
      .help = "Fold the allocations at `FILE:LINE` (`--share`); may be repeated"},
     {"smpi/display-allocs", &options.show_allocations, KIND_FLAG, "no",
      .help = "List the allocation sites that held the most memory (`-analyze`)"},
-    {"smpi/memory-limit", &options.memory_limit, KIND_QUANTITY, NULL,
+    {"smpi/memory-limit", &options.memory_limit, KIND_QUANTITY, nullptr,
      "End the run when it takes this much, such as `8GiB`; by default just before the memory is full",
      .unit = UNIT_BYTES},
 
@@ -237,37 +237,37 @@ static const char *store(const struct option *option, const char *text)
     switch (option->kind) {
     case KIND_FLAG:
         *(bool *)field = option_choice_index(text, yes) >= 0;
-        return *(bool *)field || option_choice_index(text, no) >= 0 ? NULL : "yes or no";
+        return *(bool *)field || option_choice_index(text, no) >= 0 ? nullptr : "yes or no";
     case KIND_INTEGER:
-        return parse_integer(text, field) ? NULL : "a whole number that is not negative";
+        return parse_integer(text, field) ? nullptr : "a whole number that is not negative";
     case KIND_SIGNED:
-        return text_to_number(text, field) ? NULL : "a number";
+        return text_to_number(text, field) ? nullptr : "a number";
     case KIND_QUANTITY:
     case KIND_POSITIVE:
         if (!quantity_parse(text, option->unit, field))
             return quantity_hint(option->unit);
-        return option->kind == KIND_QUANTITY || *(double *)field > 0 ? NULL : "a value above 0";
+        return option->kind == KIND_QUANTITY || *(double *)field > 0 ? nullptr : "a value above 0";
     case KIND_FACTORS:
         return parse_factors(text, field,
                              field == &options.latency_factors || field == &options.loopback_latency_factors)
-                   ? NULL
+                   ? nullptr
                    : "a positive factor, or size:factor;size:factor;...";
     case KIND_COSTS:
-        return size_table_parse(text, field) ? NULL : "size:seconds:seconds per byte;...";
+        return size_table_parse(text, field) ? nullptr : "size:seconds:seconds per byte;...";
     case KIND_CHOICE:
         if (option_choice_index("no", option->choices) >= 0) /* then yes means the default */
             text = option_choice_index(text, no) >= 0    ? "no"
                    : option_choice_index(text, yes) >= 0 ? option->initial
                                                          : text;
         *(int *)field = option_choice_index(text, option->choices);
-        return *(int *)field >= 0 ? NULL : text_format("one of: %s", option->choices);
+        return *(int *)field >= 0 ? nullptr : text_format("one of: %s", option->choices);
     case KIND_LIST:
         VECTOR_PUSH((word_list *)field, text_copy(text));
-        return NULL;
+        return nullptr;
     default:
         free(*(char **)field);
-        *(char **)field = *text ? text_copy(text) : NULL;
-        return NULL;
+        *(char **)field = *text ? text_copy(text) : nullptr;
+        return nullptr;
     }
 }
 
@@ -359,7 +359,7 @@ struct place option_place(const void *field)
 
 const struct option *option_at(size_t row)
 {
-    return row < COUNT_OF(table) ? &table[row] : NULL;
+    return row < COUNT_OF(table) ? &table[row] : nullptr;
 }
 
 const char *option_text(const struct option *option)
@@ -377,7 +377,7 @@ static char *variable_name(int index)
 void options_export(const char *name, const char *value)
 {
     static int exported;
-    option_set(name, value, ORIGIN_COMMAND_LINE, (struct place){0});
+    option_set(name, value, ORIGIN_COMMAND_LINE, (struct place){});
     char *variable = variable_name(exported++), *next = variable_name(exported);
     char *setting = text_format("%s:%s", name, value);
     setenv(variable, setting, 1);
@@ -392,14 +392,14 @@ bool options_import(void)
     for (int index = 0;; index++) {
         char *variable = variable_name(index);
         const char *setting = getenv(variable);
-        char *name = setting ? text_copy(setting) : NULL, *value = name;
+        char *name = setting ? text_copy(setting) : nullptr, *value = name;
         unsetenv(variable);
         free(variable);
         if (!name)
             return index > 0;
         strsep(&value, ":");
         is_importing = true;
-        option_set(name, value ? value : "", ORIGIN_COMMAND_LINE, (struct place){0});
+        option_set(name, value ? value : "", ORIGIN_COMMAND_LINE, (struct place){});
         is_importing = false;
         free(name);
     }

@@ -22,7 +22,7 @@ void *prefault_serve(void *argument UNUSED)
         for (size_t i = 0; i < request.count; i++)
             madvise(address_add(request.start, (int64_t)(i * request.stride)), request.bytes, MADV_POPULATE_WRITE);
     }
-    return NULL;
+    return nullptr;
 }
 
 bool prefault_start(void)

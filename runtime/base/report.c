@@ -52,11 +52,11 @@ void report(const char *format, ...)
     prepare(false);
     FORMAT_ARGUMENTS(text, format);
     if (text_starts_with(text, "error: "))
-        emit("error", "failure", (struct place){0}, text + strlen("error: "));
+        emit("error", "failure", (struct place){}, text + strlen("error: "));
     else if (text_starts_with(text, "warning: "))
-        emit("warning", NULL, (struct place){0}, text + strlen("warning: "));
+        emit("warning", nullptr, (struct place){}, text + strlen("warning: "));
     else
-        emit(NULL, NULL, (struct place){0}, text);
+        emit(nullptr, nullptr, (struct place){}, text);
 }
 
 void report_error(const char *kind, struct place place, const char *format, ...)
@@ -71,7 +71,7 @@ void report_note(struct place place, const char *format, ...)
 {
     static char text[LONGEST_TEXT];
     FORMAT_ARGUMENTS(text, format);
-    emit("note", NULL, place, text);
+    emit("note", nullptr, place, text);
 }
 
 void fatal_error(int status, const char *kind, struct place place, const char *format, ...)
@@ -88,7 +88,7 @@ void fatal(int status, const char *format, ...)
     static char text[LONGEST_TEXT];
     FORMAT_ARGUMENTS(text, format);
     const char *kind = status == STATUS_BAD_INPUT ? "bad-input" : status == STATUS_MPI_ERROR ? "mpi-error" : "failure";
-    fatal_error(status, kind, (struct place){0}, "%s", text);
+    fatal_error(status, kind, (struct place){}, "%s", text);
 }
 
 void fatal_at(struct place place, const char *format, ...)
@@ -105,7 +105,7 @@ void fatal_at(struct place place, const char *format, ...)
 void process_stop(int status)
 {
     void (*conclude)(void) = report_conclude;
-    report_conclude = NULL;
+    report_conclude = nullptr;
     if (conclude)
         conclude();
     /* Inside a simulation, _exit() ends one rank only. */

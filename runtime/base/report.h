@@ -38,15 +38,15 @@ void report_error(const char *kind, struct place place, const char *format, ...)
 /* More about the latest error. */
 void report_note(struct place place, const char *format, ...) PRINTF_LIKE(2);
 
-__attribute__((noreturn)) void fatal(int status, const char *format, ...) PRINTF_LIKE(2);
+[[noreturn]] void fatal(int status, const char *format, ...) PRINTF_LIKE(2);
 /* For bad input. */
-__attribute__((noreturn)) void fatal_at(struct place place, const char *format, ...) PRINTF_LIKE(2);
+[[noreturn]] void fatal_at(struct place place, const char *format, ...) PRINTF_LIKE(2);
 /* report_error(), and then process_stop(). */
-__attribute__((noreturn)) void fatal_error(int status, const char *kind, struct place place, const char *format, ...)
+[[noreturn]] void fatal_error(int status, const char *kind, struct place place, const char *format, ...)
     PRINTF_LIKE(4);
 
 /* Ends the process at once, without the exit handlers of the program. */
-__attribute__((noreturn)) void process_stop(int status);
+[[noreturn]] void process_stop(int status);
 
 /* The low byte of the program's code, which is all that a parent sees, unless that would pass for success. */
 static inline int failing_status(int code)

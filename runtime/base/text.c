@@ -78,7 +78,7 @@ static const char blanks[] = " \t\r\n\f\v";
 
 char *text_whole_path(const char *path)
 {
-    char *directory = *path == '/' ? NULL : getcwd(NULL, 0);
+    char *directory = *path == '/' ? nullptr : getcwd(nullptr, 0);
     char *whole = directory ? text_format("%s/%s", directory, path) : text_copy(path);
     free(directory);
     return whole;
@@ -96,7 +96,7 @@ char *text_trim(char *text)
 char *text_next_field(char **rest, const char *separators)
 {
     char *field = strsep(rest, separators);
-    return field ? text_trim(field) : NULL;
+    return field ? text_trim(field) : nullptr;
 }
 
 bool text_to_integer(const char *text, int64_t *value)
@@ -111,10 +111,10 @@ const char *text_scan_number(const char *text, double *value)
 {
     static locale_t plain;
     if (!plain)
-        plain = newlocale(LC_ALL_MASK, "C", NULL);
+        plain = newlocale(LC_ALL_MASK, "C", nullptr);
     char *end;
     *value = strtod_l(text, &end, plain);
-    return end != text && isfinite(*value) ? end + strspn(end, blanks) : NULL;
+    return end != text && isfinite(*value) ? end + strspn(end, blanks) : nullptr;
 }
 
 bool text_to_number(const char *text, double *value)
@@ -127,8 +127,8 @@ char *text_read_file(const char *path, size_t limit, size_t *length)
 {
     FILE *file = fopen(path, "rbe");
     if (!file)
-        return NULL;
-    char *text = NULL;
+        return nullptr;
+    char *text = nullptr;
     size_t capacity = 1 << 13;
     *length = 0;
     do {
@@ -141,7 +141,7 @@ char *text_read_file(const char *path, size_t limit, size_t *length)
     if (error) {
         free(text);
         errno = error;
-        return NULL;
+        return nullptr;
     }
     text[*length] = '\0';
     return text;
@@ -190,14 +190,14 @@ const char *suggestion_text(const struct suggestion *suggestion)
 
 char *text_find_program(const char *name, const char *folders)
 {
-    char *list = text_copy(folders), *found = NULL;
+    char *list = text_copy(folders), *found = nullptr;
     for (char *rest = list, *folder; !found && (folder = strsep(&rest, ":"));) {
         bool is_as_given = *name == '/' || (text_equal(folder, ".") && strchr(name, '/'));
         struct stat status;
         found = is_as_given ? text_copy(name) : text_format("%s/%s", *folder ? folder : ".", name);
         if (stat(found, &status) != 0 || !S_ISREG(status.st_mode) || access(found, X_OK) != 0) {
             free(found);
-            found = NULL;
+            found = nullptr;
         }
     }
     free(list);

@@ -89,7 +89,7 @@ const char *quantity_hint(enum unit unit)
 
 static bool parse_row(char *text, struct size_row *row)
 {
-    double fields[3] = {0}, extra;
+    double fields[3] = {}, extra;
     size_t count = 0;
     /* SimGrid's own default has five fields, of which the last two mean nothing. */
     for (char *field; (field = text_next_field(&text, ":")); count++) {
@@ -110,7 +110,7 @@ static int by_boundary(const void *a, const void *b)
 
 bool size_table_parse(const char *text, struct size_table *table)
 {
-    VECTOR(struct size_row) rows = {0};
+    VECTOR(struct size_row) rows = {};
     char *copy = text_copy(text), *rest = copy;
     bool valid = true;
     for (char *field; valid && (field = text_next_field(&rest, ";"));) {

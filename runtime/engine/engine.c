@@ -40,7 +40,7 @@ static struct batch *recent_batches[1 << RECENT_BITS];
 
 static void queue_join(struct queue *queue, struct event *first, struct event *last)
 {
-    last->next = NULL;
+    last->next = nullptr;
     if (queue->first)
         queue->last->next = first;
     else
@@ -79,7 +79,7 @@ static void batch_fire(struct timer *timer)
     struct batch *batch = CONTAINER_OF(timer, struct batch, timer);
     struct batch **slot = recent_slot(batch->date);
     if (*slot == batch)
-        *slot = NULL;
+        *slot = nullptr;
     queue_join(&ready, batch->events.first, batch->events.last);
     pool_free(batch, sizeof *batch);
 }

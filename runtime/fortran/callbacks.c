@@ -120,7 +120,7 @@ EXPORT void mpi_dup_fn_(void *handle UNUSED, void *key UNUSED, void *state UNUSE
     *ierror = MPI_SUCCESS;
 }
 
-#define SAME_AS(function) EXPORT __attribute__((alias(#function))) __typeof__(function)
+#define SAME_AS(function) EXPORT __attribute__((alias(#function))) typeof(function)
 
 SAME_AS(copy_nothing) mpi_null_copy_fn_, mpi_comm_null_copy_fn_, mpi_type_null_copy_fn_, mpi_win_null_copy_fn_;
 SAME_AS(copy_value) mpi_comm_dup_fn_, mpi_type_dup_fn_, mpi_win_dup_fn_;

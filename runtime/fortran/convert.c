@@ -16,7 +16,7 @@ static void *scratch_take(struct scratch *scratch, int64_t count)
         scratch->used += words;
         return (void *)&scratch->words[scratch->used - words];
     }
-    void **block = (void **)memory_resize(NULL, words + 1, sizeof(void *));
+    void **block = (void **)memory_resize(nullptr, words + 1, sizeof(void *));
     *block = scratch->extra;
     scratch->extra = (void *)block;
     return (void *)(block + 1);
@@ -32,7 +32,7 @@ void scratch_end(struct scratch *scratch)
 static struct sentinels *program_sentinels(void)
 {
     static struct map by_program;
-    void *program = running_rank ? running_rank->command->handle : NULL;
+    void *program = running_rank ? running_rank->command->handle : nullptr;
     void *found = program ? map_get(&by_program, (uintptr_t)program) : &mpi_sentinels_;
     if (!found) {
         found = dlsym(program, "mpi_sentinels_");
@@ -55,7 +55,7 @@ void *fortran_unusual_address(const void *address)
     case offsetof(struct sentinels, weights_empty):
         return MPI_WEIGHTS_EMPTY;
     default:
-        return offset < sizeof(struct sentinels) ? NULL : (void *)address;
+        return offset < sizeof(struct sentinels) ? nullptr : (void *)address;
     }
 }
 
@@ -152,16 +152,16 @@ static char **split_words(struct scratch *scratch, const char *first, size_t len
     char **words = (char **)scratch_take(scratch, count);
     for (int i = 0; i < count; i++)
         words[i] = fortran_phrase(scratch, first + i * stride, length);
-    words[count] = NULL;
+    words[count] = nullptr;
     return words;
 }
 
 char ***fortran_word_lists(struct scratch *scratch, const char *texts, size_t length, int count)
 {
     char ***lists = (char ***)scratch_take(scratch, count);
-    lists[0] = NULL;
+    lists[0] = nullptr;
     for (int i = 0; i < count; i++)
-        lists[i] = fortran_address(texts) ? split_words(scratch, texts + i * length, length, count * length) : NULL;
+        lists[i] = fortran_address(texts) ? split_words(scratch, texts + i * length, length, count * length) : nullptr;
     return lists;
 }
 

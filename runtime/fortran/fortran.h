@@ -17,7 +17,7 @@ struct scratch {
 static inline void scratch_begin(struct scratch *scratch)
 {
     scratch->used = 0;
-    scratch->extra = NULL;
+    scratch->extra = nullptr;
 }
 
 void scratch_end(struct scratch *scratch);

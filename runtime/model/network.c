@@ -41,7 +41,7 @@ static struct map connections;
 static void set_model_default(const void *field, const char *value)
 {
     if (!option_is_given(field))
-        option_set(option_name(field), value, ORIGIN_DEFAULT, (struct place){0});
+        option_set(option_name(field), value, ORIGIN_DEFAULT, (struct place){});
 }
 
 static void settle_loopback_thresholds(void)
@@ -83,7 +83,7 @@ static struct connection *connection_create(struct host *from, struct host *to)
     struct passage passage = {.latency = 1, .path = {.penalty = 1, .cap = INFINITY}};
     bool varies = false;
     if (options.network_model != NETWORK_CONSTANT) {
-        passage = passage_find(from, to, NULL, NULL);
+        passage = passage_find(from, to, nullptr, nullptr);
         varies = passage.has_profile || from->state_profile || to->state_profile ||
                  (options.network_model == NETWORK_IB && from != to);
     }
@@ -102,7 +102,7 @@ static void forget_connections(void)
         struct connection *connection = connections.entries[i].value;
         if (connection)
             pool_free(connection, connection_bytes(connection->path.count));
-        connections.entries[i].value = NULL;
+        connections.entries[i].value = nullptr;
     }
     connections.count = 0;
 }

@@ -559,7 +559,7 @@ struct flow *flow_start_now(const struct path *path, double amount, struct event
 {
     if (!path->count && path->cap == INFINITY) {
         event_post(done);
-        return NULL;
+        return nullptr;
     }
     struct flow *flow = flow_create(path, amount, done);
     flow_begin(&flow->start);

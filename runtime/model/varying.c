@@ -19,7 +19,7 @@ static void follow_plan(struct varying *varying)
     varying->stale_position = 0;
     varying->standstill = course.moves ? 0 : varying->standstill + 1;
     varying->penalty = course.path.penalty;
-    varying->flow = course.moves ? flow_start_now(&course.path, varying->amount, &varying->end) : NULL;
+    varying->flow = course.moves ? flow_start_now(&course.path, varying->amount, &varying->end) : nullptr;
     if (course.until < INFINITY)
         timer_set(&varying->change, course.until);
     else
@@ -56,7 +56,7 @@ static void finish(struct event *end)
 {
     struct varying *varying = CONTAINER_OF(end, struct varying, end);
     if (varying->stale_position)
-        stale.items[varying->stale_position - 1] = NULL;
+        stale.items[varying->stale_position - 1] = nullptr;
     timer_cancel(&varying->change);
     varying->methods->finish(varying);
 }

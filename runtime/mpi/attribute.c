@@ -48,7 +48,7 @@ void keyval_free(struct keyval *keyval)
 
 static struct attribute *find(const struct object *object, int key)
 {
-    return object->attributes ? map_get(&object->attributes->by_key, key) : NULL;
+    return object->attributes ? map_get(&object->attributes->by_key, key) : nullptr;
 }
 
 static void add(struct object *object, struct keyval *keyval, void *value)
@@ -77,7 +77,7 @@ static void discard(struct object *object, int key)
     if (!object->attributes->by_key.count) {
         map_clear(&object->attributes->by_key);
         free(object->attributes);
-        object->attributes = NULL;
+        object->attributes = nullptr;
     }
 }
 
@@ -109,7 +109,7 @@ bool attribute_get(const struct object *object, const struct keyval *keyval, voi
     const struct attribute *attribute = find(object, keyval->key);
     if (attribute)
         *value = attribute->value;
-    return attribute != NULL;
+    return attribute != nullptr;
 }
 
 static struct keyval *newest_keyval(const struct object *object)
@@ -146,7 +146,7 @@ int attributes_copy(const struct object *from, struct object *to)
 {
     if (!from->attributes)
         return MPI_SUCCESS;
-    VECTOR(int) keys = {0};
+    VECTOR(int) keys = {};
     LIST_EACH (node, &from->attributes->oldest_first)
         VECTOR_PUSH(&keys, CONTAINER_OF(node, struct attribute, in_order)->keyval->key);
     int error = MPI_SUCCESS;

@@ -27,7 +27,7 @@ static size_t span_of(struct buffer buffer, int64_t *start)
 {
     const struct datatype *type = buffer.type;
     int64_t reach = GREATER(buffer.count - 1, 0) * type->extent;
-    *start = (LESSER(type->true_lb, type->lb) + LESSER(reach, 0)) & -(int64_t)_Alignof(max_align_t);
+    *start = (LESSER(type->true_lb, type->lb) + LESSER(reach, 0)) & -(int64_t)alignof(max_align_t);
     return GREATER(GREATER(type->true_ub, type->lb + type->extent) + GREATER(reach, 0) - *start, 1);
 }
 
@@ -104,10 +104,10 @@ struct buffer buffer_allocate_like(struct buffer model)
 {
     int64_t start;
     if (marks_exist() && is_hollow(model.address))
-        return (struct buffer){model.address, model.count, model.type, NULL};
+        return (struct buffer){model.address, model.count, model.type, nullptr};
     size_t bytes = span_of(model, &start);
     char *block = bytes < SMALLEST_MAPPED ? pool_allocate(bytes) : memory_reserve(bytes, 1, "a copy of a message");
-    return (struct buffer){address_add(block, -start), model.count, model.type, NULL};
+    return (struct buffer){address_add(block, -start), model.count, model.type, nullptr};
 }
 
 struct buffer buffer_pack(struct buffer data)
@@ -122,7 +122,7 @@ struct buffer buffer_set_aside(struct buffer data)
     struct buffer packed = buffer_pack(data);
     struct datatype *basic = data.type->basic;
     if (UNLIKELY(options.check) && basic && basic->is_dense && basic->is_predefined)
-        return (struct buffer){packed.address, packed.count / basic->size, basic, NULL};
+        return (struct buffer){packed.address, packed.count / basic->size, basic, nullptr};
     return packed;
 }
 

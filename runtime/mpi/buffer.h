@@ -29,7 +29,7 @@ static inline int64_t buffer_bytes(struct buffer buffer)
 
 static inline struct buffer buffer_of_bytes(const void *address, int64_t bytes)
 {
-    return (struct buffer){(char *)address, bytes, datatype_find(MPI_BYTE), NULL};
+    return (struct buffer){(char *)address, bytes, datatype_find(MPI_BYTE), nullptr};
 }
 
 static inline struct buffer buffer_slice(struct buffer buffer, int64_t first, int64_t count)

@@ -15,10 +15,10 @@ struct context *context_create(struct group *first, struct group *second)
     static uint64_t count;
     struct context *context = NEW(struct context);
     context->groups[0] = group_retain(first);
-    context->groups[1] = second ? group_retain(second) : NULL;
+    context->groups[1] = second ? group_retain(second) : nullptr;
     context->references = context->size = first->size + (second ? second->size : 0);
     context->key = hash_mix(++count);
-    context->origin = running_rank ? running_process()->origin : (struct origin){0};
+    context->origin = running_rank ? running_process()->origin : (struct origin){};
     list_append(&all_contexts, &context->in_all);
     struct mailbox *mailboxes = pool_allocate(PLANE_COUNT * sizeof *mailboxes * context->size);
     for (int i = 0; i < PLANE_COUNT * context->size; i++)
@@ -69,7 +69,7 @@ const char *context_name(const struct context *context, char text[CONTEXT_NAME_B
 {
     if (!context->origin.call)
         return context->size == 1 && rank_count() > 1 ? "MPI_COMM_SELF" : "MPI_COMM_WORLD";
-    struct place place = origin_place(context->origin, NULL);
+    struct place place = origin_place(context->origin, nullptr);
     snprintf(text, CONTEXT_NAME_BYTES,
              place.line ? "the communicator from %s at %.400s:%ld" : "the communicator from %s", context->origin.call,
              place.file, place.line);
@@ -86,7 +86,7 @@ struct comm *comm_create(struct context *context, int member, const struct comm 
     *comm = (struct comm){context, member - sides[own].first, sides[own], sides[!own],
                           .object = {.kind = HANDLE_COMM, .references = 1}};
     object_set_errhandler(&comm->object, parent ? parent->object.errhandler : initial_errhandler());
-    comm->session = parent ? parent->session : NULL;
+    comm->session = parent ? parent->session : nullptr;
     comm->attended_call = running_process()->call_count; /* its members may be making it in different calls */
     return comm;
 }

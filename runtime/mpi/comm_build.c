@@ -41,7 +41,7 @@ void comm_agreement(struct schedule *plan, const struct operands *operands UNUSE
 struct comm *comm_agree(struct comm *comm)
 {
     if (comm)
-        collective_run(comm, comm_agreement, &(struct operands){0});
+        collective_run(comm, comm_agreement, &(struct operands){});
     return comm;
 }
 
@@ -61,14 +61,14 @@ struct comm *comm_take_members(struct comm *comm, int first, int count)
     uint64_t key = comm_next_key(comm);
     int position = (comm->local.first + comm->rank + parent->size - first) % parent->size;
     if (position >= count)
-        return NULL;
+        return nullptr;
     void **slot = meeting_attend(key, count);
     if (!*slot) {
         int *ids = NEW_ARRAY(int, count);
         for (int i = 0; i < count; i++)
             ids[i] = context_member(parent, (first + i) % parent->size)->id;
         struct group *group = group_create(ids, count);
-        *slot = context_create(group, NULL);
+        *slot = context_create(group, nullptr);
         group_release(group);
         free(ids);
     }
@@ -106,7 +106,7 @@ static void seat_colour(const struct context *parent, const struct wish *wishes,
     if (wishes->colour == MPI_UNDEFINED || (parent->groups[1] && (first_size == 0 || first_size == count)))
         return;
     struct group *first = group_create(ids, first_size),
-                 *second = parent->groups[1] ? group_create(ids + first_size, count - first_size) : NULL;
+                 *second = parent->groups[1] ? group_create(ids + first_size, count - first_size) : nullptr;
     struct context *context = context_create(first, second);
     group_release(first);
     group_release(second);
@@ -145,7 +145,7 @@ struct comm *comm_split(struct comm *comm, int colour, int key, bool is_timed)
     struct schedule local = schedule_begin(comm, &round), plan = schedule_everyone(&local);
     enum posting_style style = is_timed ? POST_NONBLOCKING : POST_INSTANT;
     struct wish wish = {colour, comm->local.first > 0, key, plan.rank};
-    struct seat seat = {0};
+    struct seat seat = {};
     if (plan.rank == 0) {
         seat = seat_everyone(&plan, wish, style);
     } else {
@@ -153,7 +153,7 @@ struct comm *comm_split(struct comm *comm, int colour, int key, bool is_timed)
         schedule_receive_data(&plan, buffer_of_bytes(&seat, sizeof seat), 0, style);
         schedule_wait(&plan);
     }
-    struct comm *part = seat.context ? comm_create(seat.context, seat.member, comm) : NULL;
+    struct comm *part = seat.context ? comm_create(seat.context, seat.member, comm) : nullptr;
     return is_timed ? comm_agree(part) : part;
 }
 
@@ -166,5 +166,5 @@ struct comm *comm_announce(struct comm *local, int leader, struct context *conte
     collective_run(local, collective_bcast,
                    &(struct operands){.send.first = buffer_of_bytes(&news, sizeof news), .root = leader});
     *error = news.error;
-    return news.context ? comm_create(news.context, context_own_member(news.context), local) : NULL;
+    return news.context ? comm_create(news.context, context_own_member(news.context), local) : nullptr;
 }

@@ -38,7 +38,7 @@ extern bool counters_are_kept;
 
 static inline struct counters *counters_of(const struct rank *rank)
 {
-    return UNLIKELY(counters_are_kept) ? rank->process->counters : NULL;
+    return UNLIKELY(counters_are_kept) ? rank->process->counters : nullptr;
 }
 
 static inline void counter_add(const struct rank *rank, enum counter counter, double amount)

@@ -1,5 +1,7 @@
 #include "mpi/datatype.h"
 
+#include <stdckdint.h>
+
 typedef __int128 wide;
 
 struct bounds {
@@ -26,7 +28,7 @@ static bool bounds_fit(struct bounds bounds)
 /* Bounds set by resizing are sticky: if any part has them, the other parts do not count. */
 static bool measure_bounds(struct datatype *type)
 {
-    struct bounds data = {0}, padded = {0}, lower = {0}, upper = {0};
+    struct bounds data = {}, padded = {}, lower = {}, upper = {};
     for (const struct part *part = type->parts; part < type->parts + type->part_count; part++) {
         const struct datatype *old = part->type;
         if (!part->repeats || !part->length)
@@ -58,8 +60,8 @@ static bool measure_contents(struct datatype *type)
     for (const struct part *part = type->parts; part < type->parts + type->part_count; part++) {
         const struct datatype *old = part->type;
         int64_t count, size;
-        if (__builtin_mul_overflow(part->repeats, part->length, &count) ||
-            __builtin_mul_overflow(count, old->size, &size) || __builtin_add_overflow(type->size, size, &type->size))
+        if (ckd_mul(&count, part->repeats, part->length) ||
+            ckd_mul(&size, count, old->size) || ckd_add(&type->size, type->size, size))
             return false;
         if (!size)
             continue;
@@ -67,7 +69,7 @@ static bool measure_contents(struct datatype *type)
         type->external_size += count * old->external_size;
         type->alignment = GREATER(type->alignment, old->alignment);
         is_mixed |= !old->basic || (type->basic && type->basic != old->basic);
-        type->basic = is_mixed ? NULL : old->basic;
+        type->basic = is_mixed ? nullptr : old->basic;
     }
     return true;
 }
@@ -82,7 +84,7 @@ struct datatype *datatype_create(struct part *parts, size_t count)
     if (measure_contents(type) && measure_bounds(type))
         return type;
     datatype_destroy(type);
-    return NULL;
+    return nullptr;
 }
 
 struct datatype *datatype_of_part(struct part part)
@@ -101,7 +103,7 @@ static void compile(struct datatype *type)
 {
     if (type->is_compiled)
         return;
-    shape_list shapes = {0};
+    shape_list shapes = {};
     for (const struct part *part = type->parts; part < type->parts + type->part_count; part++) {
         compile(part->type);
         struct shape block = shape_repeat(part->type->shape, part->length, part->type->extent, &type->layouts);

@@ -8,7 +8,7 @@ static struct map irregular_groups; /* by hash */
 struct group *group_range(int first, int stride, int size)
 {
     struct group *group = NEW(struct group);
-    *group = (struct group){size, 1, size ? first : 0, size > 1 ? stride : 1, .ids = NULL};
+    *group = (struct group){size, 1, size ? first : 0, size > 1 ? stride : 1, .ids = nullptr};
     group->hash = hash_mix(hash_mix(map_pair(group->first, group->stride)) + size);
     return group;
 }
@@ -84,7 +84,7 @@ struct group *group_recall(struct derivation wanted)
             (!wanted.count || memcmp(known->numbers, wanted.numbers, wanted.count * sizeof(int)) == 0))
             return group_retain(memory->result);
     }
-    return NULL;
+    return nullptr;
 }
 
 struct group *group_remember(struct derivation derivation, struct group *result)

@@ -9,7 +9,7 @@ static uintptr_t first_free; /* a position plus 1, or 0 */
 void *handle_create(enum handle_kind kind, void *object)
 {
     if (!first_free) {
-        VECTOR_PUSH(&handles, (struct handle_entry){0});
+        VECTOR_PUSH(&handles, (struct handle_entry){});
         first_free = handles.count;
     }
     uintptr_t position = first_free - 1;

@@ -66,7 +66,7 @@ static inline void *handle_object(const void *handle, enum handle_kind kind)
 {
     uint32_t position = (uint32_t)(uintptr_t)handle - FIRST_HANDLE;
     if (position >= handles.count)
-        return NULL;
+        return nullptr;
     const struct handle_entry *entry = &handles.items[position];
-    return entry->kind == kind && entry->generation == (uintptr_t)handle >> 32 ? entry->object : NULL;
+    return entry->kind == kind && entry->generation == (uintptr_t)handle >> 32 ? entry->object : nullptr;
 }

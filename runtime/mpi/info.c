@@ -9,13 +9,13 @@ static struct info_pair *find(const struct info *info, const char *key)
     for (size_t i = 0; info && i < info->pairs.count; i++)
         if (text_equal(info->pairs.items[i].key, key))
             return &info->pairs.items[i];
-    return NULL;
+    return nullptr;
 }
 
 const char *info_get(const struct info *info, const char *key)
 {
     const struct info_pair *pair = find(info, key);
-    return pair ? pair->value : NULL;
+    return pair ? pair->value : nullptr;
 }
 
 void info_set(struct info *info, const char *key, const char *value)

@@ -6,7 +6,7 @@ enum { LONGEST_INLINED = 8 };
 bool shape_try_repeat(struct shape *shape, int64_t count, int64_t stride)
 {
     if (count == 0 || shape->count == 0) {
-        *shape = (struct shape){0};
+        *shape = (struct shape){};
     } else if (count > 1 && shape->count == 1) {
         shape->count = count;
         shape->stride = stride;
@@ -16,7 +16,7 @@ bool shape_try_repeat(struct shape *shape, int64_t count, int64_t stride)
         return false;
     }
     if (!shape->inner && shape->count > 1 && shape->stride == shape->bytes)
-        *shape = (struct shape){shape->offset, 1, 0, shape->count * shape->bytes, NULL};
+        *shape = (struct shape){shape->offset, 1, 0, shape->count * shape->bytes, nullptr};
     return true;
 }
 
@@ -72,7 +72,7 @@ struct shape shapes_join(shape_list *list, struct layout **owned)
 {
     if (list->count > 1)
         return own_layout(list->items, list->count, owned);
-    struct shape only = list->count ? list->items[0] : (struct shape){0};
+    struct shape only = list->count ? list->items[0] : (struct shape){};
     free(list->items);
     return only;
 }

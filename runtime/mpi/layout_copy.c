@@ -44,7 +44,7 @@ static void translate_run(struct cursor *cursor)
     if (cursor->count > 1 && (is_far_apart || (uintptr_t)rank_address(cursor->rank, last) - (uintptr_t)cursor->block !=
                                                   (uintptr_t)last - (uintptr_t)first)) {
         cursor->rest =
-            (struct shape){(int64_t)first + cursor->stride, cursor->count - 1, cursor->stride, cursor->bytes, NULL};
+            (struct shape){(int64_t)first + cursor->stride, cursor->count - 1, cursor->stride, cursor->bytes, nullptr};
         cursor->count = 1;
     }
 }
@@ -76,7 +76,7 @@ static inline void cursor_refill(struct cursor *cursor)
 {
     if (cursor->count)
         return;
-    const char *base = NULL;
+    const char *base = nullptr;
     const struct shape *run = UNLIKELY(cursor->rest.count) ? &cursor->rest : next_run(cursor, &base);
     cursor->block = address_add(base, run->offset);
     cursor->count = run->count;
@@ -103,7 +103,7 @@ static inline void cursor_skip_bytes(struct cursor *cursor, int64_t bytes)
 }
 
 /* Inlined with a constant size, the memcpy() becomes one move. */
-static inline __attribute__((always_inline)) void copy_blocks_of(size_t bytes, char *to, int64_t to_stride,
+[[gnu::always_inline]] static inline void copy_blocks_of(size_t bytes, char *to, int64_t to_stride,
                                                                  const char *from, int64_t from_stride, int64_t count)
 {
 #pragma GCC unroll 4
@@ -239,7 +239,7 @@ static inline int64_t step_around_folds(struct cursor *to, struct cursor *from, 
     return bytes;
 }
 
-static inline __attribute__((always_inline)) void copy_by_steps(struct placed_shape to, struct placed_shape from,
+[[gnu::always_inline]] static inline void copy_by_steps(struct placed_shape to, struct placed_shape from,
                                                                 int64_t bytes, bool has_folds)
 {
     struct frame to_frames[shape_depth(to.shape) + 2], from_frames[shape_depth(from.shape) + 2];

@@ -16,7 +16,7 @@ void **meeting_attend(uint64_t key, int attendees)
     struct meeting *meeting = map_get(&meetings, key);
     if (!meeting) {
         meeting = pool_allocate(sizeof *meeting);
-        *meeting = (struct meeting){NULL, attendees};
+        *meeting = (struct meeting){nullptr, attendees};
         map_put(&meetings, key, meeting);
     }
     if (--meeting->awaited > 0)

@@ -66,13 +66,13 @@ static void transit_arrive(struct event *arrival)
     if (UNLIKELY(transit->counters) && engine_now > transit->due_date + options.timing_precision)
         transit->counters->values[COUNTER_CONTENTION_SECONDS] += engine_now - transit->due_date;
     if (transit->is_awaited_by_posting) {
-        transit->counters = NULL;
+        transit->counters = nullptr;
         transit->has_arrived = true;
-        arrival->next = NULL;
+        arrival->next = nullptr;
         return;
     }
     if (UNLIKELY(transit->ticket) && transit->receiver) /* only the program's receives have a communicator */
-        post_listener->deliver(transit->ticket, transit->receiver->comm != NULL);
+        post_listener->deliver(transit->ticket, transit->receiver->comm != nullptr);
     if (transit->sender)
         request_end_operation(transit->sender, 0);
     if (transit->receiver)
@@ -125,7 +125,7 @@ static COLD void check_match(const struct request *receiver, struct buffer to, s
     if (!typemaps_agree(to.type, from.type, LESSER(buffer_bytes(to), buffer_bytes(from))) &&
         finding(CHECK_SIGNATURES, receiver->owner, receive, "type mismatch: it receives %s, but rank %d sent %s",
                 typemap_name(to.type), sender->id, typemap_name(from.type)))
-        report_note(origin_place(send, NULL), "rank %d called %s here", sender->id, send.call);
+        report_note(origin_place(send, nullptr), "rank %d called %s here", sender->id, send.call);
 }
 
 static void deliver(struct request *receiver, struct buffer to, struct envelope envelope, struct buffer from)
@@ -147,7 +147,7 @@ static struct posting *posting_create(struct request *request, struct queue *que
     struct posting *posting = pool_allocate(sizeof *posting);
     posting->data = data;
     posting->request = request;
-    posting->transit = NULL;
+    posting->transit = nullptr;
     posting->is_send = posting->holds_sender = posting->owns_data = posting->is_probed = posting->awaits_match = false;
     posting->origin = request->owner->process->origin;
     posting->entry.envelope = envelope;
@@ -164,7 +164,7 @@ static void posting_destroy(struct posting *posting)
     if (posting->request)
         list_remove(&posting->in_request);
     if (posting->transit)
-        transit_attach(posting->transit, NULL, NULL);
+        transit_attach(posting->transit, nullptr, nullptr);
     if (posting->owns_data)
         buffer_free(posting->data);
     datatype_release(posting->data.type);
@@ -210,8 +210,8 @@ void message_send(struct request *request, const struct send *send)
         struct transit *transit =
             transit_start(request->owner, send->receiver, send->mode, send->timed_bytes, holds_sender);
         if (UNLIKELY(post_listener))
-            transit->ticket = announce(request, send, NULL);
-        transit_attach(transit, holds_sender ? request : NULL, receiver);
+            transit->ticket = announce(request, send, nullptr);
+        transit_attach(transit, holds_sender ? request : nullptr, receiver);
         return;
     }
 
@@ -249,15 +249,15 @@ void message_accept(struct request *request, struct posting *send, struct buffer
     struct transit *transit = send->transit ? send->transit
                                             : transit_start(send->sender, send->receiver, send->mode, send->timed_bytes,
                                                             send->holds_sender && !send->awaits_match);
-    struct request *sender = send->holds_sender ? send->request : NULL;
+    struct request *sender = send->holds_sender ? send->request : nullptr;
     bool releases_sender = send->awaits_match;
     if (UNLIKELY(post_listener) && send->mode != SEND_INSTANT)
         transit->ticket = post_listener->ticket_of(send);
-    send->transit = NULL;
+    send->transit = nullptr;
     posting_destroy(send);
     if (UNLIKELY(releases_sender)) {
         request_end_operation(sender, 0);
-        sender = NULL;
+        sender = nullptr;
     }
     counters_note_queue_change(request->owner);
     transit_attach(transit, sender, request);
@@ -268,7 +268,7 @@ struct posting *message_peek(struct mailbox *mailbox, struct envelope wanted)
     if (UNLIKELY(options.seed) && wanted.source == MPI_ANY_SOURCE)
         wanted.source = exploration_choose_source(mailbox, wanted.tag);
     struct queue_entry *match = queue_find_send(&mailbox->sends, wanted);
-    return match ? CONTAINER_OF(match, struct posting, entry) : NULL;
+    return match ? CONTAINER_OF(match, struct posting, entry) : nullptr;
 }
 
 void message_receive(struct request *request, struct mailbox *mailbox, struct envelope wanted, struct buffer data)
@@ -321,7 +321,7 @@ void messages_copy_aside(struct request *request)
         copy_aside(posting);
         if (!posting->holds_sender) {
             list_remove(&posting->in_request);
-            posting->request = NULL;
+            posting->request = nullptr;
         }
     }
 }

@@ -21,7 +21,7 @@ struct errhandler *errhandler_create(enum handle_kind kind, void (*function)(voi
 
 struct errhandler *errhandler_retain(struct errhandler *errhandler)
 {
-    errhandler->references += errhandler->function != NULL;
+    errhandler->references += errhandler->function != nullptr;
     return errhandler;
 }
 

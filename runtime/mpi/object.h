@@ -25,7 +25,7 @@ struct object {
 /* Null if the handle is neither predefined nor live. */
 struct errhandler *errhandler_find(MPI_Errhandler handle);
 struct errhandler *errhandler_create(enum handle_kind kind, void (*function)(void *, int *, ...));
-__attribute__((returns_nonnull)) struct errhandler *errhandler_retain(struct errhandler *errhandler);
+[[gnu::returns_nonnull]] struct errhandler *errhandler_retain(struct errhandler *errhandler);
 void errhandler_release(struct errhandler *errhandler);
 
 void object_set_errhandler(struct object *object, struct errhandler *errhandler);

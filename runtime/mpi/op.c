@@ -61,7 +61,7 @@ static char *as_array(struct buffer buffer)
     char *address = address_add(buffer.address, type->true_lb);
     if (!(type->is_predefined || (type->is_dense && type->basic->is_dense)) ||
         (uintptr_t)address & (type->basic->alignment - 1))
-        return NULL;
+        return nullptr;
     return buffer.rank ? rank_address(buffer.rank, address) : address;
 }
 

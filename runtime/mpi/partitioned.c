@@ -115,7 +115,7 @@ static int destroy(struct request *request)
     struct channel_end *end = request->state;
     struct channel *channel = end->channel;
     if (channel)
-        *(end->is_sender ? &channel->sender : &channel->receiver) = NULL;
+        *(end->is_sender ? &channel->sender : &channel->receiver) = nullptr;
     if (channel && --channel->references == 0) {
         if (channel->staging.type)
             buffer_free(channel->staging);
@@ -145,14 +145,14 @@ static void connect_end(struct channel_end *end, const struct comm *comm, int pe
     end->channel = *slot;
     *(end->is_sender ? &end->channel->sender : &end->channel->receiver) = end;
     if (end->is_sender)
-        end->channel->staging = buffer_allocate_like(buffer_of_bytes(NULL, partition_bytes(end) * end->partitions));
+        end->channel->staging = buffer_allocate_like(buffer_of_bytes(nullptr, partition_bytes(end) * end->partitions));
 }
 
 struct request *partitioned_create(struct comm *comm, bool is_sender, int peer, int tag, int partitions,
                                    struct buffer first_partition)
 {
     struct channel_end *end = NEW(struct channel_end);
-    *end = (struct channel_end){NULL,
+    *end = (struct channel_end){nullptr,
                                 request_create(comm, &partitioned, end),
                                 is_sender,
                                 partitions,
@@ -168,5 +168,5 @@ struct request *partitioned_create(struct comm *comm, bool is_sender, int peer, 
 
 struct channel_end *partitioned_end(const struct request *request)
 {
-    return request->class == &partitioned ? request->state : NULL;
+    return request->class == &partitioned ? request->state : nullptr;
 }

@@ -32,7 +32,7 @@ static void end_nap(struct timer *alarm)
     struct process *process = CONTAINER_OF(alarm, struct polling, alarm)->process;
     nap_count--;
     task_wake(process->listener);
-    process->listener = NULL;
+    process->listener = nullptr;
 }
 
 void process_wake_listener(struct process *process)
@@ -45,7 +45,7 @@ void process_wake_listener(struct process *process)
         nap_count--;
     }
     task_wake(process->listener);
-    process->listener = NULL;
+    process->listener = nullptr;
 }
 
 void process_listen(void)

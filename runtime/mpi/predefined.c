@@ -34,7 +34,7 @@ static void publish(struct datatype *type, MPI_Datatype handle, const char *name
 
 static void publish_marker(MPI_Datatype handle, const char *name)
 {
-    struct datatype *marker = datatype_create(NULL, 0);
+    struct datatype *marker = datatype_create(nullptr, 0);
     marker->has_explicit_lb = handle == MPI_LB;
     marker->has_explicit_ub = handle == MPI_UB;
     datatype_commit(marker);

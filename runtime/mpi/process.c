@@ -6,8 +6,8 @@ struct job *job_create(int first, int count)
 {
     struct job *job = NEW(struct job);
     struct group *group = group_range(first, 1, count);
-    job->world = context_create(group, NULL);
-    job->world->origin = (struct origin){0};
+    job->world = context_create(group, nullptr);
+    job->world->origin = (struct origin){};
     group_release(group);
     struct process *processes = pool_carve(count * sizeof *processes);
     for (int i = 0; i < count; i++) {
@@ -39,7 +39,7 @@ struct comm *process_world(void)
 {
     struct process *process = running_process();
     if (UNLIKELY(!process->world)) {
-        process->world = comm_create(process->job->world, context_own_member(process->job->world), NULL);
+        process->world = comm_create(process->job->world, context_own_member(process->job->world), nullptr);
         process->world->object.handle = MPI_COMM_WORLD;
     }
     return process->world;
@@ -50,9 +50,9 @@ struct comm *process_self(void)
     struct process_extras *extras = process_extras();
     if (!extras->self) {
         struct group *group = group_range(running_rank->id, 1, 1);
-        extras->self = comm_create(context_create(group, NULL), 0, NULL);
+        extras->self = comm_create(context_create(group, nullptr), 0, nullptr);
         extras->self->object.handle = MPI_COMM_SELF;
-        extras->self->context->origin = (struct origin){0};
+        extras->self->context->origin = (struct origin){};
         group_release(group);
     }
     return extras->self;

@@ -9,7 +9,7 @@ enum { LONGEST_SCAN = 12 };
 
 void queue_init(struct queue *queue)
 {
-    *queue = (struct queue){0};
+    *queue = (struct queue){};
     list_init(&queue->entries);
 }
 
@@ -78,7 +78,7 @@ void queue_add(struct queue *queue, struct queue_entry *entry)
 void queue_remove(struct queue_entry *entry)
 {
     struct queue *queue = entry->queue;
-    entry->queue = NULL;
+    entry->queue = nullptr;
     list_remove(&entry->in_order);
     for (int key = 0; queue->keys >> key; key++)
         if (queue->keys >> key & 1)
@@ -97,7 +97,7 @@ static bool accepts(struct envelope wanted, struct envelope sent)
 static bool scan(const struct queue *queue, struct envelope envelope, bool holds_sends, struct queue_entry **found)
 {
     int budget = queue->keys ? 1 : LONGEST_SCAN;
-    *found = NULL;
+    *found = nullptr;
     for (struct list *node = queue->entries.next; node != &queue->entries; node = node->next) {
         struct queue_entry *entry = CONTAINER_OF(node, struct queue_entry, in_order);
         if (holds_sends ? accepts(envelope, entry->envelope) : accepts(entry->envelope, envelope)) {
@@ -121,7 +121,7 @@ static struct queue_entry *look_up(struct queue *queue, struct envelope envelope
         if (own.source == envelope.source && own.tag == envelope.tag)
             return entry;
     }
-    return NULL;
+    return nullptr;
 }
 
 struct queue_entry *queue_find_send(struct queue *sends, struct envelope wanted)

@@ -13,12 +13,12 @@ struct waiter {
 
 struct request *request_create(struct comm *comm, const struct request_class *class, void *state)
 {
-    static const struct request_class plain = {0};
+    static const struct request_class plain = {};
     struct request *request = pool_allocate(sizeof *request);
     request_init(request);
     request->class = class ? class : &plain;
     request->is_active = !request->class->start;
-    request->comm = comm ? comm_retain(comm) : NULL;
+    request->comm = comm ? comm_retain(comm) : nullptr;
     request->state = state;
     return request;
 }
@@ -54,7 +54,7 @@ void request_end_operation(struct request *request, double receive_cost)
     if (request->waiter) {
         if (--request->waiter->needed == 0)
             task_wake(request->waiter->task);
-        request->waiter = NULL;
+        request->waiter = nullptr;
     } else if (request->is_abandoned) {
         destroy(request);
     } else {
@@ -93,7 +93,7 @@ void requests_await(struct request *const *requests, int count, int needed)
     else
         task_block();
     if (count > needed)
-        set_waiter(requests, count, NULL);
+        set_waiter(requests, count, nullptr);
 }
 
 static int by_readiness(const void *a, const void *b)
@@ -109,7 +109,7 @@ static COLD void pay_receive_costs(struct request *const *requests, int count, d
     for (int i = 0; i < count; i++) {
         if (requests[i]) {
             costs[i] = requests[i]->costs;
-            requests[i]->costs = (struct receive_costs){0};
+            requests[i]->costs = (struct receive_costs){};
         }
     }
     qsort(costs, count, sizeof *costs, by_readiness);

@@ -51,10 +51,10 @@ void balance_add(struct balance *balance, int sender, int receiver, struct buffe
 static void note_witness(struct witness other)
 {
     if (other.rank && other.rank != running_rank && other.origin.site)
-        report_note(origin_place(other.origin, NULL), "rank %d called %s here", other.rank->id, other.origin.call);
+        report_note(origin_place(other.origin, nullptr), "rank %d called %s here", other.rank->id, other.origin.call);
 }
 
-static COLD __attribute__((noreturn)) void mismatch(const struct context *context, struct witness own,
+[[noreturn]] static COLD void mismatch(const struct context *context, struct witness own,
                                                     struct witness other, const char *format, ...) PRINTF_LIKE(4);
 
 static void mismatch(const struct context *context, struct witness own, struct witness other, const char *format, ...)
@@ -120,10 +120,10 @@ static COLD void blame_pair(const struct context *context, const struct balance 
             receiver = excess ? (int64_t)balance->by_receiver / excess : -1;
     if (sender >= 0 && sender < context->size && receiver >= 0 && receiver < context->size &&
         balance->mixed_bytes == balance->bytes * hash_mix(map_pair(sender, receiver) + 1))
-        mismatch(context, own, (struct witness){0}, "the size that rank %d sends is %lld bytes %s than rank %d expects",
+        mismatch(context, own, (struct witness){}, "the size that rank %d sends is %lld bytes %s than rank %d expects",
                  context_member(context, (int)sender)->id, llabs(excess), excess > 0 ? "more" : "less",
                  context_member(context, (int)receiver)->id);
-    mismatch(context, own, (struct witness){0}, "the sizes that ranks send are not those that their receivers expect");
+    mismatch(context, own, (struct witness){}, "the sizes that ranks send are not those that their receivers expect");
 }
 
 static void merge(struct balance *sum, const struct balance *more)
@@ -186,7 +186,7 @@ void roll_attend(struct comm *comm, struct origin origin, const struct answer *a
 void roll_attend_once(struct comm *comm)
 {
     if (comm->attended_call != running_process()->call_count && comm->context->size > 1)
-        roll_attend(comm, running_process()->origin, NULL);
+        roll_attend(comm, running_process()->origin, nullptr);
 }
 
 void roll_await(const struct comm *comm, struct request *request)
@@ -216,14 +216,14 @@ struct rank *roll_find_absent(const struct comm *comm)
 {
     const struct roll *open = oldest_open(comm->context);
     return open && comm->roll && (int32_t)(comm->roll->number - open->number) >= 0 ? first_absent(comm->context, open)
-                                                                                   : NULL;
+                                                                                   : nullptr;
 }
 
 void rolls_check_complete(const struct context *context)
 {
     const struct roll *open = oldest_open(context);
     if (open && !open->opener.rank->command->is_replay)
-        mismatch(context, open->opener, (struct witness){0}, "rank %d%s never made the call",
+        mismatch(context, open->opener, (struct witness){}, "rank %d%s never made the call",
                  first_absent(context, open)->id, open->absent > 1 ? " and others" : "");
 }
 

@@ -65,5 +65,5 @@ void send_buffer_detach(struct send_buffer **buffer)
     send_buffer_drain(*buffer);
     free((void *)(*buffer)->flushes.items);
     free(*buffer);
-    *buffer = NULL;
+    *buffer = nullptr;
 }

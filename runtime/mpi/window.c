@@ -10,6 +10,7 @@
 #include "mpi/process.h"
 #include "mpi/traffic.h"
 
+#include <stdckdint.h>
 #include <search.h>
 
 enum { ADDRESS_BYTES = 8, TAG_POST = 0, TAG_COMPLETE = 1 };
@@ -64,7 +65,7 @@ struct window *window_create(struct comm *comm, int flavor, struct region memory
     window->traffic.all.comm = window->comm;
     if (check_is_on(CHECK_RMA))
         epochs_after_create(window);
-    collective_run(window->comm, exchange_addresses, &(struct operands){0});
+    collective_run(window->comm, exchange_addresses, &(struct operands){});
     if (flavor == MPI_WIN_FLAVOR_SHARED && !common->shared_memory)
         place_shared_memory(common, count);
     return window;
@@ -76,7 +77,7 @@ void window_fence(struct window *window, int assertions)
     if (check_is_on(CHECK_RMA))
         epochs_before_fence(window, assertions);
     request_wait(&window->traffic.all);
-    collective_run(window->comm, collective_barrier, &(struct operands){0});
+    collective_run(window->comm, collective_barrier, &(struct operands){});
     if (UNLIKELY(checks_on))
         epochs_complete(window, ALL_TARGETS, false);
     window->fence_count++;
@@ -120,7 +121,7 @@ static struct region *attached_at(const struct exposure *exposure, uintptr_t add
 {
     struct region **found =
         (struct region **)tfind(&(struct region){(char *)address, 1}, &exposure->attached, compare_regions);
-    return found ? *found : NULL;
+    return found ? *found : nullptr;
 }
 
 bool exposure_attach(struct exposure *exposure, struct region region)
@@ -131,7 +132,7 @@ bool exposure_attach(struct exposure *exposure, struct region region)
     }
     if (tfind(&region, &exposure->attached, compare_regions))
         return false;
-    return tsearch(memory_duplicate(&region, sizeof region), &exposure->attached, compare_regions) != NULL;
+    return tsearch(memory_duplicate(&region, sizeof region), &exposure->attached, compare_regions) != nullptr;
 }
 
 bool exposure_detach(struct exposure *exposure, const void *start)
@@ -151,7 +152,7 @@ bool window_locate(const struct window *window, int target, int64_t displacement
 {
     const struct exposure *exposure = window_exposure(window, target);
     int64_t offset, reach = (buffer->count - 1) * buffer->type->extent;
-    if (__builtin_mul_overflow(displacement, exposure->unit, &offset))
+    if (ckd_mul(&offset, displacement, exposure->unit))
         return false;
     buffer->address = address_add(exposure->memory.start, offset);
     buffer->rank = group_rank_at(window->comm->local.group, target);
@@ -207,11 +208,11 @@ void window_transfer(struct window *window, int target, int64_t bytes, bool is_f
                                   .receive_cost = is_fetch ? overhead_seconds(own, peer, OVERHEAD_RECEIVE, bytes) : 0,
                                   .target = peer->process};
     count_in(transfer, request);
-    count_in(transfer, access ? &access->traffic.all : NULL);
+    count_in(transfer, access ? &access->traffic.all : nullptr);
     count_in(transfer, &window->traffic.all);
-    count_in(transfer, access && is_fetch ? &access->traffic.fetches : NULL);
-    count_in(transfer, is_fetch ? &window->traffic.fetches : NULL);
-    count_in(transfer, window->started ? window_exposure(window, target)->incoming : NULL);
+    count_in(transfer, access && is_fetch ? &access->traffic.fetches : nullptr);
+    count_in(transfer, is_fetch ? &window->traffic.fetches : nullptr);
+    count_in(transfer, window->started ? window_exposure(window, target)->incoming : nullptr);
     traffic_send((struct passenger){is_fetch ? peer : own, is_fetch ? own : peer, bytes, !is_fetch, false},
                  &transfer->arrival);
 }
@@ -220,7 +221,7 @@ void window_transfer(struct window *window, int target, int64_t bytes, bool is_f
 static void signal_group(struct window *window, const struct group *group, int tag, bool is_send,
                          struct request *request)
 {
-    struct buffer nothing = buffer_of_bytes(NULL, 0);
+    struct buffer nothing = buffer_of_bytes(nullptr, 0);
     for (int i = 0; i < group->size; i++) {
         int peer = group_position(window->comm->local.group, group_id(group, i));
         if (is_send) {
@@ -248,9 +249,9 @@ void window_end_exposure(struct window *window)
 {
     request_wait(&window->exposure_end);
     epochs_end_exposure(window);
-    window_exposure(window, window->comm->rank)->incoming = NULL;
+    window_exposure(window, window->comm->rank)->incoming = nullptr;
     group_release(window->posted);
-    window->posted = NULL;
+    window->posted = nullptr;
 }
 
 void window_start(struct window *window, struct group *targets)
@@ -270,5 +271,5 @@ void window_complete(struct window *window)
     if (UNLIKELY(checks_on))
         epochs_complete(window, ALL_TARGETS, false);
     group_release(window->started);
-    window->started = NULL;
+    window->started = nullptr;
 }

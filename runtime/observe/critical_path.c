@@ -29,7 +29,7 @@ static size_t leg_count, limit = FIRST_LIMIT;
 static struct traveller *traveller_of(const struct rank *rank)
 {
     while (UNLIKELY(travellers.count <= (size_t)rank->id))
-        VECTOR_PUSH(&travellers, (struct traveller){0});
+        VECTOR_PUSH(&travellers, (struct traveller){});
     return &travellers.items[rank->id];
 }
 
@@ -74,7 +74,7 @@ static struct leg *leg_after(struct leg *before, struct call_site *site, enum ac
 static void shorten(struct leg *leg, uint32_t first_run, uint32_t *run)
 {
     double part = engine_now / PARTS_OF_THE_RUN;
-    for (struct leg *after = NULL; leg && leg->run < first_run; leg = after->before) {
+    for (struct leg *after = nullptr; leg && leg->run < first_run; leg = after->before) {
         *run += !after || leg->references > 1 || floor(leg->end / part) != floor(after->end / part);
         struct leg **twin = &leg->site->merged[leg->activity];
         if (after && *twin && leg->site->merged_run[leg->activity] == *run) {
@@ -122,7 +122,7 @@ void critical_path_extend(const struct rank *rank, struct call_site *site)
     struct leg *chain = chain_until_now(rank, site);
     release(traveller->own);
     traveller->own = chain;
-    hold(&traveller->arrived, NULL);
+    hold(&traveller->arrived, nullptr);
     hold(&latest, chain);
     if (UNLIKELY(leg_count > limit))
         shorten_all();
@@ -154,7 +154,7 @@ void critical_path_arrive(struct leg *chain, const struct rank *first, const str
 
 void critical_path_write(void)
 {
-    struct leg *last = NULL;
+    struct leg *last = nullptr;
     VECTOR_EACH (traveller, &travellers)
         last = end_of(traveller->own) > end_of(last) ? traveller->own : last;
     int64_t ranks = 0;

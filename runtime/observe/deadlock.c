@@ -61,9 +61,9 @@ static void report_crowd(const struct crowd *crowd, bool has_details)
     report_note(origin_place(process->origin, first), "%s %s %s%s%s", crowd_text(crowd, ranks),
                 verbs[state][crowd->count > 1], process->origin.call ? process->origin.call : "the start", example,
                 awaited);
-    struct origin begun = has_details ? wait_of(first).origin : (struct origin){0};
+    struct origin begun = has_details ? wait_of(first).origin : (struct origin){};
     if (begun.site && begun.site != process->origin.site)
-        report_note(origin_place(begun, NULL), "%s began that operation here", begun.call);
+        report_note(origin_place(begun, nullptr), "%s began that operation here", begun.call);
 }
 
 static void report_near_miss(const struct crowd *crowd)
@@ -79,7 +79,7 @@ static void report_near_miss(const struct crowd *crowd)
 
 void positions_report(bool has_details)
 {
-    struct crowd crowds[GROUPS_SHOWN] = {0}, others = {0}, exited = {0};
+    struct crowd crowds[GROUPS_SHOWN] = {}, others = {}, exited = {};
     for (int id = 0; id < rank_count(); id++) {
         const struct rank *rank = rank_by_id(id);
         enum wait_kind kind = has_details ? wait_of(rank).kind : WAIT_OTHER;
@@ -97,10 +97,10 @@ void positions_report(bool has_details)
     }
     char ranks[LIST_BYTES];
     if (others.count)
-        report_note((struct place){0}, "%s %s in other calls", crowd_text(&others, ranks),
+        report_note((struct place){}, "%s %s in other calls", crowd_text(&others, ranks),
                     others.count > 1 ? "are" : "is");
     if (exited.count)
-        report_note((struct place){0}, "%s %s exited", crowd_text(&exited, ranks), exited.count > 1 ? "have" : "has");
+        report_note((struct place){}, "%s %s exited", crowd_text(&exited, ranks), exited.count > 1 ? "have" : "has");
 }
 
 static const struct rank *awaited_by(const struct rank *rank)
@@ -112,7 +112,7 @@ static const struct rank *awaited_by(const struct rank *rank)
 static const struct rank *find_culprit(bool *is_on_cycle)
 {
     int *walks = NEW_ARRAY(int, rank_count());
-    const struct rank *stranded = NULL, *first = NULL, *cyclic = NULL;
+    const struct rank *stranded = nullptr, *first = nullptr, *cyclic = nullptr;
     for (int id = 0; id < rank_count() && !cyclic; id++) {
         const struct rank *rank = rank_by_id(id);
         first = first || rank->has_exited ? first : rank;
@@ -121,10 +121,10 @@ static const struct rank *find_culprit(bool *is_on_cycle)
             next = awaited_by(rank);
             stranded = stranded || !next || !next->has_exited ? stranded : rank;
         }
-        cyclic = rank && walks[rank->id] == id + 1 ? rank : NULL;
+        cyclic = rank && walks[rank->id] == id + 1 ? rank : nullptr;
     }
     free(walks);
-    *is_on_cycle = cyclic != NULL;
+    *is_on_cycle = cyclic != nullptr;
     return cyclic ? cyclic : stranded ? stranded : first;
 }
 
@@ -139,7 +139,7 @@ static void report_cycle(const struct rank *start)
             end += sprintf(end, "%s%d -> ", length > LINKS_SHOWN + 1 ? "... -> " : "", rank->id);
         rank = next;
     } while (rank != start);
-    report_note((struct place){0}, "the wait cycle, of %d rank%s: %s%d", length, length == 1 ? "" : "s", text,
+    report_note((struct place){}, "the wait cycle, of %d rank%s: %s%d", length, length == 1 ? "" : "s", text,
                 start->id);
 }
 
@@ -159,11 +159,11 @@ void deadlock_report(void)
     if (is_on_cycle)
         report_cycle(culprit);
     else if (awaited && awaited->has_exited)
-        report_note((struct place){0}, "rank %d waits for rank %d, which has exited", culprit->id, awaited->id);
+        report_note((struct place){}, "rank %d waits for rank %d, which has exited", culprit->id, awaited->id);
     positions_report(true);
     if (is_unbuffered)
-        report_note((struct place){0}, "buffering may hide this deadlock: under --check, as MPI allows, a send waits "
+        report_note((struct place){}, "buffering may hide this deadlock: under --check, as MPI allows, a send waits "
                                        "for its receive and a collective for all ranks [buffering]");
     if (has_pollers)
-        report_note((struct place){0}, "if a polling loop would end by itself, raise --cfg=smpi/poll-limit");
+        report_note((struct place){}, "if a polling loop would end by itself, raise --cfg=smpi/poll-limit");
 }

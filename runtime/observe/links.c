@@ -55,7 +55,7 @@ static COLD struct usage **list_links(struct host *from, struct host *to)
         }
         end++;
     }
-    *end = NULL;
+    *end = nullptr;
     return list;
 }
 

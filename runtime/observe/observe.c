@@ -67,14 +67,14 @@ static void on_arrival(struct event *event)
     const struct passenger *passenger = &journey->passenger;
     struct event *arrival = journey->arrival;
     if (is_analysed) {
-        critical_path_arrive(journey->chain, passenger->to, passenger->holds_sender ? passenger->from : NULL);
+        critical_path_arrive(journey->chain, passenger->to, passenger->holds_sender ? passenger->from : nullptr);
         links_count(passenger->from->host, passenger->to->host, passenger->bytes, journey->start);
     }
     if (journey->ticket)
         timeline_deliver(journey->ticket, true);
     count_transfer(passenger, -1);
     pool_free(journey, sizeof *journey);
-    arrival->next = NULL;
+    arrival->next = nullptr;
     arrival->fire(arrival);
 }
 
@@ -85,7 +85,7 @@ static struct event *on_departure(const struct passenger *passenger, struct even
                                 arrival,
                                 *passenger,
                                 engine_now,
-                                is_analysed ? critical_path_depart() : NULL,
+                                is_analysed ? critical_path_depart() : nullptr,
                                 has_timeline && !passenger->is_posted ? timeline_send(passenger, 0) : 0};
     if (options.report_path)
         pictures_count_message(passenger->from, passenger->to, passenger->bytes);
@@ -130,7 +130,7 @@ void observe_start(void)
 void observe_exit(struct rank *rank)
 {
     if (is_profiled) {
-        begin(rank, (struct origin){"exit", NULL});
+        begin(rank, (struct origin){"exit", nullptr});
         profile_leave(rank);
     }
     if (has_timeline)
@@ -139,7 +139,7 @@ void observe_exit(struct rank *rank)
 
 void observe_finish(void)
 {
-    report_conclude = NULL;
+    report_conclude = nullptr;
     double end = ranks_end_date();
     if (has_timeline)
         timeline_finish(end);

@@ -77,7 +77,7 @@ void profile_stop(void)
     for (int id = 0; id < rank_count(); id++) {
         const struct rank *rank = rank_by_id(id);
         if (!rank->has_exited && stopwatch_of(rank)->activity == ACTIVITY_COMPUTE)
-            profile_enter(rank, profile_site((struct origin){"stop", NULL}));
+            profile_enter(rank, profile_site((struct origin){"stop", nullptr}));
         if (!rank->has_exited)
             profile_leave(rank);
     }
@@ -121,7 +121,7 @@ static void write_sites(void)
 /* The mean over some ranks, into the open record. */
 static void write_mean(int first, int count, const char *prefix)
 {
-    double sums[ACTIVITY_COUNT] = {0};
+    double sums[ACTIVITY_COUNT] = {};
     for (int id = first; id < first + count; id++)
         for (int activity = 0; activity < ACTIVITY_COUNT; activity++)
             sums[activity] += stopwatch_of(rank_by_id(id))->seconds[activity];

@@ -24,7 +24,7 @@ static COLD void reach(struct series *series, double end)
     int shift = series->width > 0 ? LESSER(ilogb(width / series->width), 30) : 0;
     for (int i = 1; i < series->count && shift > 0; i++) {
         struct span span = series->spans[i];
-        series->spans[i] = (struct span){0};
+        series->spans[i] = (struct span){};
         series->spans[i >> shift].steps += span.steps;
         series->spans[i >> shift].moments += span.moments;
     }

@@ -53,7 +53,7 @@ static void add_with_texts(struct moment moment, const char *first, const char *
     size_t first_bytes = strlen(first) + 1, bytes = first_bytes + strlen(second) + 1;
     moment.bytes = (int64_t)bytes;
     *next_moment() = moment;
-    char *room = NULL;
+    char *room = nullptr;
     for (size_t i = 0; i < bytes; i++) {
         if (i % sizeof moment == 0)
             room = (char *)next_moment();
@@ -85,7 +85,7 @@ void timeline_enter(const struct rank *rank, const struct call_site *site)
 {
     add_new_ranks();
     if (UNLIKELY(site->count == 1)) {
-        struct place place = symbols_find(options.timeline_path ? site->origin.site : NULL).place;
+        struct place place = symbols_find(options.timeline_path ? site->origin.site : nullptr).place;
         add_with_texts((struct moment){engine_now, .subject = site->number, .number = place.line, .kind = MOMENT_SITE},
                        site->origin.call, place.file ? place.file : "");
     }

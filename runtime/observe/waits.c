@@ -8,14 +8,14 @@
 static struct wait wait_for_message(const struct comm *comm, struct envelope wanted, struct origin origin)
 {
     const struct rank *source =
-        wanted.source == MPI_ANY_SOURCE ? NULL : group_rank_at(comm->remote.group, wanted.source);
+        wanted.source == MPI_ANY_SOURCE ? nullptr : group_rank_at(comm->remote.group, wanted.source);
     return (struct wait){WAIT_RECEIVE, source, comm, wanted, origin, false};
 }
 
 static struct wait wait_for_members(const struct comm *comm, struct origin origin)
 {
     const struct rank *absent = roll_find_absent(comm);
-    return absent ? (struct wait){WAIT_COLLECTIVE, absent, comm, .origin = origin} : (struct wait){0};
+    return absent ? (struct wait){WAIT_COLLECTIVE, absent, comm, .origin = origin} : (struct wait){};
 }
 
 static struct wait wait_for_requests(struct request *const *requests, int count, struct origin origin)
@@ -32,7 +32,7 @@ static struct wait wait_for_requests(struct request *const *requests, int count,
         return (struct wait){WAIT_SEND,       posting->receiver,    request->comm, posting->entry.envelope,
                              posting->origin, posting->awaits_match};
     }
-    return (struct wait){0};
+    return (struct wait){};
 }
 
 struct wait wait_of(const struct rank *rank)
@@ -40,7 +40,7 @@ struct wait wait_of(const struct rank *rank)
     const struct process *process = rank->process;
     const struct sought *sought = process->sought;
     if (rank->has_exited)
-        return (struct wait){0};
+        return (struct wait){};
     if (sought)
         return sought->comm ? wait_for_message(sought->comm, sought->wanted, process->origin)
                             : wait_for_requests(sought->requests, sought->count, process->origin);
@@ -85,8 +85,8 @@ static const char *difference(const struct wait *wait, const struct context *con
     bool has_source = !wait->peer || wait->peer == send->sender;
     bool has_tag = wait->envelope.tag == MPI_ANY_TAG || wait->envelope.tag == send->entry.envelope.tag;
     if (context != wait->comm->context)
-        return has_source && has_tag ? "on another communicator" : NULL;
-    return has_source ? "with another tag" : has_tag ? "from another source" : NULL;
+        return has_source && has_tag ? "on another communicator" : nullptr;
+    return has_source ? "with another tag" : has_tag ? "from another source" : nullptr;
 }
 
 static bool report_near_miss_in(const struct context *context, const struct rank *rank, const struct wait *wait)
@@ -99,7 +99,7 @@ static bool report_near_miss_in(const struct context *context, const struct rank
         const char *how = difference(wait, context, send);
         char name[CONTEXT_NAME_BYTES];
         if (how) {
-            report_note(origin_place(send->origin, NULL),
+            report_note(origin_place(send->origin, nullptr),
                         "near miss: rank %d has a message pending %s: %s of rank %d (tag %d) on %s", rank->id, how,
                         send->origin.call, send->sender->id, send->entry.envelope.tag, context_name(context, name));
             return true;

@@ -17,7 +17,7 @@ static void set_options(void)
                                               {"network/TCP-gamma", "0"},
                                               {"network/crosstraffic", "no"}};
     for (size_t i = 0; i < COUNT_OF(settings) && !option_is_given(&options.network_model); i++)
-        option_set(settings[i][0], settings[i][1], ORIGIN_PLATFORM, (struct place){0});
+        option_set(settings[i][0], settings[i][1], ORIGIN_PLATFORM, (struct place){});
     if (!option_is_given(&options.eager_threshold))
         options.eager_threshold = LESSER(16385, options.detached_threshold);
 }

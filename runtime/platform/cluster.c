@@ -147,7 +147,7 @@ struct link *cluster_host_link(struct cluster *cluster, int64_t index, enum link
     bool exists = role == ROLE_LIMITER    ? cluster->limiter.bandwidth > 0
                   : role == ROLE_LOOPBACK ? cluster->loopback.bandwidth > 0
                                           : cluster->policy == POLICY_SPLITDUPLEX;
-    return exists ? link_of(cluster, 0, index, role, 1) : NULL;
+    return exists ? link_of(cluster, 0, index, role, 1) : nullptr;
 }
 
 struct cable cluster_host_cable(struct cluster *cluster, int64_t index)

@@ -32,7 +32,7 @@ static uint64_t family_key(uint64_t prefix_hash, const char *suffix)
 static struct family *family_of(struct cluster_index *index, const struct cluster *cluster)
 {
     uint64_t prefix_hash = name_hash(cluster->prefix), key = family_key(prefix_hash, cluster->suffix);
-    struct family added = {map_get(&index->families, key), cluster->prefix, cluster->suffix, NULL};
+    struct family added = {map_get(&index->families, key), cluster->prefix, cluster->suffix, nullptr};
     for (struct family *family = added.next; family; family = family->next)
         if (text_equal(family->prefix, cluster->prefix) && text_equal(family->suffix, cluster->suffix))
             return family;
@@ -64,7 +64,7 @@ void cluster_index_add(struct cluster_index *index, struct cluster *cluster)
 static struct host *find_after_prefix(const struct cluster_index *index, const char *name, uint64_t prefix_hash,
                                       const char *digits, bool any_case)
 {
-    struct range wanted = {0};
+    struct range wanted = {};
     for (int i = 0; i < MOST_RADICAL_DIGITS && digits[i] >= '0' && digits[i] <= '9'; i++) {
         wanted.first = wanted.last = 10 * wanted.first + (digits[i] - '0');
         const struct family *family = map_get(&index->families, family_key(prefix_hash, digits + i + 1));
@@ -75,12 +75,12 @@ static struct host *find_after_prefix(const struct cluster_index *index, const c
                 return cluster_host((*found)->cluster, position);
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 struct host *cluster_index_find(const struct cluster_index *index, const char *name, bool any_case)
 {
-    struct host *host = NULL;
+    struct host *host = nullptr;
     uint64_t hash = 0;
     for (const char *at = name; index->prefixes.count && *at && !host; hash = name_hash_step(hash, *at++))
         if (*at >= '0' && *at <= '9' && map_get(&index->prefixes, hash))

@@ -15,7 +15,7 @@ static VECTOR(struct remote_mount) remote_mounts;
 
 void disks_begin(void)
 {
-    first_disk = NULL;
+    first_disk = nullptr;
     remote_mounts.count = 0;
 }
 
@@ -28,7 +28,7 @@ static struct mount *add_mount(struct host *host, char *folder, struct disk *dis
 struct mount *disk_declare(struct host *host, const char *name, double read_bandwidth, double write_bandwidth)
 {
     struct disk *disk = NEW(struct disk);
-    *disk = (struct disk){text_copy(name), host, read_bandwidth, write_bandwidth, NULL};
+    *disk = (struct disk){text_copy(name), host, read_bandwidth, write_bandwidth, nullptr};
     first_disk = first_disk ? first_disk : disk;
     return add_mount(host, text_copy("/"), disk);
 }
@@ -44,14 +44,14 @@ void disk_mount_remote(struct host *host, const char *text, struct place place)
     char *rest = text_copy(text), *folder = text_next_field(&rest, ":"), *disk_name = text_next_field(&rest, ":");
     if (!rest)
         fatal_at(place, "bad remote_disk '%s': expected FOLDER:DISK:HOST", text);
-    VECTOR_PUSH(&remote_mounts, (struct remote_mount){add_mount(host, folder, NULL), disk_name, rest, place});
+    VECTOR_PUSH(&remote_mounts, (struct remote_mount){add_mount(host, folder, nullptr), disk_name, rest, place});
 }
 
 void disks_end(void)
 {
     VECTOR_EACH (remote, &remote_mounts) {
         const struct host *server = platform_find_host(remote->host_name);
-        for (const struct mount *mount = server ? server->mounts : NULL; mount; mount = mount->next)
+        for (const struct mount *mount = server ? server->mounts : nullptr; mount; mount = mount->next)
             if (mount->disk && mount->disk->host == server && text_equal(mount->disk->name, remote->disk_name))
                 remote->mount->disk = mount->disk;
         if (!remote->mount->disk)

@@ -48,7 +48,7 @@ struct graph {
 static struct vertex *vertex_of(const struct zone *zone, const struct point *point)
 {
     const struct node *node = map_get(&zone->nodes, point->id);
-    return node ? &zone->graph->vertices[node->order] : NULL;
+    return node ? &zone->graph->vertices[node->order] : nullptr;
 }
 
 static bool is_leaf(const struct vertex *vertex)
@@ -139,7 +139,7 @@ static void forget_trees(struct graph *graph)
 {
     VECTOR_EACH (vertex, &graph->inner) {
         free((*vertex)->tree);
-        (*vertex)->tree = NULL;
+        (*vertex)->tree = nullptr;
     }
     graph->kept_arcs = 0;
 }

@@ -34,26 +34,26 @@ const char *link_name(const struct link *link)
 /* `stem` is link_HOST for a cabinet, or ID_link_N for a flat cluster. It is cut up. */
 static struct host *host_of_stem(char *stem)
 {
-    struct point *point = text_starts_with(stem, "link_") ? platform_find_point(stem + strlen("link_")) : NULL;
-    struct host *host = point && point->kind == POINT_HOST ? CONTAINER_OF(point, struct host, point) : NULL;
+    struct point *point = text_starts_with(stem, "link_") ? platform_find_point(stem + strlen("link_")) : nullptr;
+    struct host *host = point && point->kind == POINT_HOST ? CONTAINER_OF(point, struct host, point) : nullptr;
     if (host && host->cluster && host->cluster->is_cabinet)
         return host;
     char *number = strrchr(stem, '_');
     if (!number)
-        return NULL;
+        return nullptr;
     *number++ = '\0';
     if (!text_ends_with(stem, "_link"))
-        return NULL;
+        return nullptr;
     stem[strlen(stem) - strlen("_link")] = '\0';
     point = platform_find_point(stem);
     struct cluster *cluster =
-        point && point->kind == POINT_ZONE ? CONTAINER_OF(point, struct zone, point)->cluster : NULL;
+        point && point->kind == POINT_ZONE ? CONTAINER_OF(point, struct zone, point)->cluster : nullptr;
     if (!cluster || cluster->topology)
-        return NULL;
+        return nullptr;
     char *name = text_format("%s%s%s", cluster->prefix, number, cluster->suffix);
     int64_t index = cluster_index_of(cluster, name, false);
     free(name);
-    return index >= 0 ? cluster_host(cluster, index) : NULL;
+    return index >= 0 ? cluster_host(cluster, index) : nullptr;
 }
 
 struct cable cluster_find_cable(const char *name)
@@ -66,7 +66,7 @@ struct cable cluster_find_cable(const char *name)
     struct host *host = host_of_stem(stem);
     free(stem);
     if (!host)
-        return (struct cable){0};
+        return (struct cable){};
     if (is_whole)
         return cluster_host_cable(host->cluster, host->index);
     struct link *link = cluster_host_link(host->cluster, host->index, (enum link_role)role);

@@ -46,8 +46,8 @@ static void forget_properties(struct element *element UNUSED)
 static void open_property(struct element *element)
 {
     const struct element *owner = element->parent;
-    const char *name = element_text(element, "id", NULL);
-    char *copy = text_copy(element_text(element, "value", NULL)), *value = text_trim(copy);
+    const char *name = element_text(element, "id", nullptr);
+    char *copy = text_copy(element_text(element, "value", nullptr)), *value = text_trim(copy);
     if (element_is(owner, "config") && is_first_of_its_id(name))
         option_set(name, value, ORIGIN_PLATFORM, element->place);
     else if (element_is(owner, "host") || element_is(owner, "cluster"))
@@ -77,39 +77,39 @@ static void refuse_virtual_machine(struct element *element)
 
 /* The commonest come first. */
 static const struct tag tags[] = {
-    {"link_ctn", "route zoneRoute bypassRoute bypassZoneRoute", "id direction", open_route_link, NULL},
+    {"link_ctn", "route zoneRoute bypassRoute bypassZoneRoute", "id direction", open_route_link, nullptr},
     {"route", "zone", "src dst symmetrical", open_route, close_route},
     {"link", "zone", "id bandwidth latency sharing_policy bandwidth_file latency_file state_file state", open_link,
-     NULL},
+     nullptr},
     {"host", "zone",
      "id speed core pstate coordinates speed_file state_file power availability availability_file state", open_host,
-     NULL},
+     nullptr},
     {"zoneRoute ASroute", "zone", "src dst gw_src gw_dst symmetrical", open_route, close_route},
-    {"router", "zone", "id coordinates", open_router, NULL},
-    {"host_link", "zone", "id up down", open_host_link, NULL},
+    {"router", "zone", "id coordinates", open_router, nullptr},
+    {"host_link", "zone", "id up down", open_host_link, nullptr},
     {"peer", "zone", "id speed bw_in bw_out lat coordinates speed_file state_file power availability_file", open_peer,
-     NULL},
+     nullptr},
     {"cluster", "platform zone",
      "id prefix suffix radical speed core bw lat sharing_policy bb_bw bb_lat bb_sharing_policy limiter_link "
      "loopback_bw loopback_lat router_id topology topo_parameters power availability_file state_file",
-     open_cluster, NULL},
-    {"cabinet", "zone", "id prefix suffix radical speed bw lat power", open_cabinet, NULL},
-    {"backbone", "zone", "id bandwidth latency", open_backbone, NULL},
+     open_cluster, nullptr},
+    {"cabinet", "zone", "id prefix suffix radical speed bw lat power", open_cabinet, nullptr},
+    {"backbone", "zone", "id bandwidth latency", open_backbone, nullptr},
     {"bypassRoute", "zone", "src dst", open_bypass, close_route},
     {"bypassZoneRoute bypassASroute", "zone", "src dst gw_src gw_dst", open_bypass, close_route},
-    {"prop", "config zone cluster host link disk", "id value", open_property, NULL},
+    {"prop", "config zone cluster host link disk", "id value", open_property, nullptr},
     {"disk", "host", "id read_bw write_bw", open_disk, forget_properties},
-    {"zone AS", "platform zone", "id routing", open_zone, NULL},
+    {"zone AS", "platform zone", "id routing", open_zone, nullptr},
     {"trace", "platform zone", "id file periodicity", open_trace, close_trace},
-    {"trace_connect", "platform zone", "trace element kind", open_trace_connect, NULL},
-    {"config", "platform", "id", NULL, forget_properties},
+    {"trace_connect", "platform zone", "trace element kind", open_trace_connect, nullptr},
+    {"config", "platform", "id", nullptr, forget_properties},
     {"platform", "", "version", open_platform, close_platform},
 
     /* These serve SimGrid's other interfaces, and mean nothing to an MPI program. */
-    {"actor process random gpu", "platform zone", NULL, NULL, NULL},
-    {"storage storage_type mount mstorage", "platform zone host", NULL, open_old_storage, NULL},
-    {"include", "platform zone", NULL, refuse_include, NULL},
-    {"vm", "platform zone host", NULL, refuse_virtual_machine, NULL},
+    {"actor process random gpu", "platform zone", nullptr, nullptr, nullptr},
+    {"storage storage_type mount mstorage", "platform zone host", nullptr, open_old_storage, nullptr},
+    {"include", "platform zone", nullptr, refuse_include, nullptr},
+    {"vm", "platform zone host", nullptr, refuse_virtual_machine, nullptr},
 };
 
 void platform_load(const char *path)

@@ -29,12 +29,12 @@ bool names_add(struct names *names, const char *name, void *value)
 
 void *names_find(const struct names *names, const char *name, bool any_case)
 {
-    void *found = NULL;
+    void *found = nullptr;
     for (const struct named *entry = map_get(&names->by_hash, name_hash(name)); entry; entry = entry->next) {
         if ((any_case ? strcasecmp : strcmp)(entry->name, name) != 0)
             continue;
         if (found)
-            return NULL; /* only letter case tells the two apart */
+            return nullptr; /* only letter case tells the two apart */
         found = entry->value;
     }
     return found;

@@ -34,7 +34,7 @@ static int64_t parse_count(const char *text, struct place place)
 /* "name", SimGrid's and MPICH's "name:4", or Open MPI's "name slots=4". */
 static struct slots parse_line(char *line, struct place place)
 {
-    struct host *whole = options.platform_path ? platform_find_host(line) : NULL;
+    struct host *whole = options.platform_path ? platform_find_host(line) : nullptr;
     if (whole)
         return (struct slots){whole, 1};
 
@@ -92,7 +92,7 @@ static void read_hosts(struct slot_list *list, const char *hosts)
 {
     char *text = text_copy(hosts), *rest = text;
     for (char *line; (line = text_next_field(&rest, ","));)
-        add_line(list, line, (struct place){0});
+        add_line(list, line, (struct place){});
     free(text);
 }
 
@@ -166,7 +166,7 @@ int placement_universe_size(void)
 void placement_choose(const char *hosts)
 {
     free(one_program.lines.items);
-    one_program = (struct slot_list){0};
+    one_program = (struct slot_list){};
     if (hosts)
         read_hosts(&one_program, hosts);
     chosen = hosts ? &one_program : &whole_run;

@@ -26,7 +26,7 @@ uint32_t platform_new_id(void)
 
 struct zone *platform_begin(const char *path)
 {
-    struct platform *replaced = platform.root ? memory_duplicate(&platform, sizeof platform) : NULL;
+    struct platform *replaced = platform.root ? memory_duplicate(&platform, sizeof platform) : nullptr;
     platform = (struct platform){.root = NEW(struct zone), .replaced = replaced};
     platform.root->point = (struct point){.name = "platform", .kind = POINT_ZONE};
     platform.root->place.file = path;
@@ -58,7 +58,7 @@ struct zone *platform_root(void)
 static struct point *find_point(const char *name, bool any_case)
 {
     struct point *point = names_find(&platform.points, name, any_case);
-    struct host *host = point ? NULL : cluster_index_find(&platform.clusters, name, any_case);
+    struct host *host = point ? nullptr : cluster_index_find(&platform.clusters, name, any_case);
     return host ? &host->point : point;
 }
 
@@ -72,7 +72,7 @@ struct host *platform_find_host(const char *name)
     struct point *point = find_point(name, false);
     if (!point)
         point = find_point(name, true);
-    return point && point->kind == POINT_HOST ? CONTAINER_OF(point, struct host, point) : NULL;
+    return point && point->kind == POINT_HOST ? CONTAINER_OF(point, struct host, point) : nullptr;
 }
 
 void platform_add_point(struct point *point, enum point_kind kind, struct zone *zone, const char *name,
@@ -87,7 +87,7 @@ void platform_add_point(struct point *point, enum point_kind kind, struct zone *
 void platform_add_host(struct host *host, struct zone *zone, const char *name, struct place place)
 {
     platform_add_point(&host->point, POINT_HOST, zone, name, place);
-    VECTOR_PUSH(&platform.runs, (struct host_run){platform.host_count++, host, NULL});
+    VECTOR_PUSH(&platform.runs, (struct host_run){platform.host_count++, host, nullptr});
 }
 
 static void add_hosts(struct zone *zone, struct cluster *cluster, struct place place)
@@ -96,7 +96,7 @@ static void add_hosts(struct zone *zone, struct cluster *cluster, struct place p
     cluster->model.point.zone = zone;
     cluster->model.cluster = cluster;
     cluster_index_add(&platform.clusters, cluster);
-    VECTOR_PUSH(&platform.runs, (struct host_run){platform.host_count, NULL, cluster});
+    VECTOR_PUSH(&platform.runs, (struct host_run){platform.host_count, nullptr, cluster});
     platform.host_count += cluster->host_count;
 }
 

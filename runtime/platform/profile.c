@@ -198,7 +198,7 @@ struct profile *profile_parse(const char *text, double periodicity, struct place
     struct profile *profile = NEW(struct profile);
     VECTOR_PUSH(&profiles, profile);
     profile->number = profiles.count;
-    profile->file = start.file ? text_copy(start.file) : NULL;
+    profile->file = start.file ? text_copy(start.file) : nullptr;
     struct parser parser = {profile, start, start, .periodicity = periodicity};
     char *copy = text_copy(text_starts_with(text, "\xEF\xBB\xBF") ? text + 3 : text);
     for (char *line = copy, *end; *line; line = end, parser.place.line++) {
@@ -220,15 +220,15 @@ static char *find_in(const char *folder, size_t length, const char *path)
     if (access(candidate, F_OK) == 0)
         return candidate;
     free(candidate);
-    return NULL;
+    return nullptr;
 }
 
 static char *find_file(const char *path, const char *neighbour)
 {
     if (*path == '/' || access(path, F_OK) == 0)
         return text_copy(path);
-    const char *slash = neighbour ? strrchr(neighbour, '/') : NULL;
-    char *found = slash ? find_in(neighbour, (size_t)(slash - neighbour), path) : NULL;
+    const char *slash = neighbour ? strrchr(neighbour, '/') : nullptr;
+    char *found = slash ? find_in(neighbour, (size_t)(slash - neighbour), path) : nullptr;
     VECTOR_EACH (folder, &options.search_path)
         if (!found)
             found = find_in(*folder, strlen(*folder), path);

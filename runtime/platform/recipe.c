@@ -36,7 +36,7 @@ static char *fat_tree_parameters(struct recipe *recipe, struct place place)
     int64_t radix = recipe->radix ? recipe->radix : DEFAULT_RADIX, taper = GREATER(recipe->taper, 1);
     if (radix < 4 || taper >= radix)
         fatal_at(place, "a switch needs a radix of at least 4, and above the taper");
-    char *children = NULL, *parents = NULL;
+    char *children = nullptr, *parents = nullptr;
     int levels = 0;
     for (int64_t left = recipe->nodes, ports_up = 1; left > 1 || !levels; levels++) {
         int64_t up = radix / (levels ? 2 : taper + 1), down = left <= radix ? left : levels ? up : up * taper;
@@ -45,7 +45,7 @@ static char *fat_tree_parameters(struct recipe *recipe, struct place place)
         left = divided_up(left, down);
         ports_up = up;
     }
-    char *widths = NULL;
+    char *widths = nullptr;
     for (int level = 0; level < levels; level++)
         widths = appended(widths, 1);
     char *text = text_format("%d;%s;%s;%s", levels, children, parents, widths);
@@ -86,7 +86,7 @@ static char *dragonfly_parameters(struct recipe *recipe, struct place place UNUS
 const struct recipe_kind *recipe_kind(const char *text)
 {
     static const struct recipe_kind kinds[] = {
-        {"flat", NULL, "", NULL},
+        {"flat", nullptr, "", nullptr},
         {"fattree fat-tree fat_tree", "FAT_TREE", "radix taper", fat_tree_parameters},
         {"torus", "TORUS", "dims", torus_parameters},
         {"dragonfly", "DRAGONFLY", "", dragonfly_parameters}};
@@ -96,7 +96,7 @@ const struct recipe_kind *recipe_kind(const char *text)
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
         if (text_is_among(name, kinds[i].names))
             return &kinds[i];
-    return NULL;
+    return nullptr;
 }
 
 static void read_setting(struct recipe *recipe, const char *key, const char *value, struct place place)

@@ -48,7 +48,7 @@ static arc bypass_between(const struct zone *zone, const struct point *from, con
 static const struct point *zone_above(const struct point *point, int steps, const struct zone *top)
 {
     if (point->zone->depth - steps <= top->depth)
-        return NULL;
+        return nullptr;
     for (; steps >= 0; steps--)
         point = &point->zone->point;
     return point;
@@ -77,13 +77,13 @@ struct crossing {
 
 static bool fail_crossing(const struct crossing *crossing, const char *reason)
 {
-    failure = (__typeof__(failure)){crossing->zone, crossing->source, crossing->target, reason};
+    failure = (typeof(failure)){crossing->zone, crossing->source, crossing->target, reason};
     return false;
 }
 
 static bool cross_graph(const struct crossing *crossing, struct route *route)
 {
-    arc_list path = {0};
+    arc_list path = {};
     struct point *at = crossing->from;
     bool found =
         graph_find_path(crossing->zone, crossing->source, crossing->target, &path) || fail_crossing(crossing, "");
@@ -101,7 +101,7 @@ static struct point *star_gateway(struct point *member)
     struct point *router = platform_find_point(name);
     free(name);
     bool fits = router && router->kind != POINT_ZONE && zone_contains(CONTAINER_OF(member, struct zone, point), router);
-    return fits ? router : NULL;
+    return fits ? router : nullptr;
 }
 
 static const double *coordinates_of(const struct point *point)

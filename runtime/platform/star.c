@@ -3,11 +3,11 @@
 
 static struct link *spoke_of(const struct zone *zone, struct point *member, enum direction direction)
 {
-    struct host *host = member->kind == POINT_HOST ? CONTAINER_OF(member, struct host, point) : NULL;
+    struct host *host = member->kind == POINT_HOST ? CONTAINER_OF(member, struct host, point) : nullptr;
     if (host && host->cluster)
         return cluster_host_cable(host->cluster, host->index).halves[direction];
     const struct node *node = map_get(&zone->nodes, member->id);
-    return node ? node->spoke.halves[direction] : NULL;
+    return node ? node->spoke.halves[direction] : nullptr;
 }
 
 /* Null links are left out, and each of the others is kept once. */
@@ -24,7 +24,7 @@ static void add_distinct(struct link *first, struct link *middle, struct link *l
 void star_add_spoke(const struct zone *zone, struct point *member, enum direction direction, struct route *route)
 {
     struct link *spoke = spoke_of(zone, member, direction);
-    add_distinct(direction == DIRECTION_UP ? spoke : NULL, zone->backbone, direction == DIRECTION_UP ? NULL : spoke,
+    add_distinct(direction == DIRECTION_UP ? spoke : nullptr, zone->backbone, direction == DIRECTION_UP ? nullptr : spoke,
                  route);
 }
 

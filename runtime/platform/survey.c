@@ -24,7 +24,7 @@ static void visit_spoke(struct survey *survey, struct zone *zone, struct point *
 {
     survey->route.links.count = 0;
     star_add_spoke(zone, member, direction, &survey->route);
-    struct point *from = direction == DIRECTION_UP ? member : NULL, *to = from ? NULL : member;
+    struct point *from = direction == DIRECTION_UP ? member : nullptr, *to = from ? nullptr : member;
     survey->surveyor->edge(survey->context, zone, &(struct survey_edge){from, to, from, to, .route = survey->route});
 }
 
@@ -65,7 +65,7 @@ static void visit_zone(struct survey *survey, struct zone *zone)
 
 void platform_survey(const struct surveyor *surveyor, void *context)
 {
-    struct survey survey = {surveyor, context, .route = {{0}}};
+    struct survey survey = {surveyor, context, .route = {{}}};
     visit_zone(&survey, platform_root());
     free((void *)survey.route.links.items);
 }

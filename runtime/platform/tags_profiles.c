@@ -22,13 +22,13 @@ static struct names trace_names;
 static struct profile *profile_named_by(const struct element *element, const char *attribute)
 {
     const char *path = element_text(element, attribute, "");
-    return *path ? profile_load(path, 0, element->place) : NULL;
+    return *path ? profile_load(path, 0, element->place) : nullptr;
 }
 
 /* Version 3 could declare a host or link that starts switched off. */
 static struct profile *read_state(const struct element *element)
 {
-    static const char *const states[] = {"ON", "OFF", NULL};
+    static const char *const states[] = {"ON", "OFF", nullptr};
     bool is_off = element_choice(element, "state", states, "ON");
     if (is_off && *element_text(element, "state_file", ""))
         fatal_at(element->place, "state=\"OFF\" cannot go with a state_file: start that file with the line '0 0'");
@@ -65,7 +65,7 @@ void open_trace(struct element *element)
 {
     struct trace *trace = element->object = NEW(struct trace);
     VECTOR_PUSH(&traces, trace);
-    trace->name = text_copy(element_text(element, "id", NULL));
+    trace->name = text_copy(element_text(element, "id", nullptr));
     if (!names_add(&trace_names, trace->name, trace))
         fatal_at(element->place, "the trace '%s' is declared twice", trace->name);
     const char *periodicity = element_text(element, "periodicity", "0"), *path = element_text(element, "file", "");
@@ -86,10 +86,10 @@ void close_trace(struct element *element)
 void open_trace_connect(struct element *element)
 {
     /* In the order of enum profile_kind, and then version 3's word for the first. */
-    static const char *const kinds[] = {"SPEED", "HOST_AVAIL", "BANDWIDTH", "LATENCY", "LINK_AVAIL", "POWER", NULL};
+    static const char *const kinds[] = {"SPEED", "HOST_AVAIL", "BANDWIDTH", "LATENCY", "LINK_AVAIL", "POWER", nullptr};
     int kind = element_choice(element, "kind", kinds, "HOST_AVAIL");
-    VECTOR_PUSH(&connections, (struct connection){text_copy(element_text(element, "trace", NULL)),
-                                                  text_copy(element_text(element, "element", NULL)),
+    VECTOR_PUSH(&connections, (struct connection){text_copy(element_text(element, "trace", nullptr)),
+                                                  text_copy(element_text(element, "element", nullptr)),
                                                   kind > PROFILE_LINK_STATE ? PROFILE_SPEED : (enum profile_kind)kind,
                                                   element->place});
 }

@@ -15,16 +15,16 @@ static void refuse_wifi(const struct element *element, const char *attribute)
 void open_zone(struct element *element)
 {
     refuse_wifi(element, "routing");
-    struct zone *zone = zone_create(element->parent->object, element_text(element, "id", NULL), element->place);
-    zone->routing = (enum routing)element_choice(element, "routing", routing_names, NULL);
+    struct zone *zone = zone_create(element->parent->object, element_text(element, "id", nullptr), element->place);
+    zone->routing = (enum routing)element_choice(element, "routing", routing_names, nullptr);
     element->object = zone;
 }
 
 /* The speed may be a list, from which pstate picks. */
 static void read_processor(const struct element *element, struct host *host)
 {
-    const char *list = element_text(element, element_spelling(element, "speed", "power"), NULL);
-    char *speeds = text_copy(list), *rest = speeds, *speed = NULL;
+    const char *list = element_text(element, element_spelling(element, "speed", "power"), nullptr);
+    char *speeds = text_copy(list), *rest = speeds, *speed = nullptr;
     int pstate = element_integer(element, "pstate", 0, "0");
     for (int i = 0; i <= pstate; i++) {
         speed = text_next_field(&rest, ",");
@@ -57,7 +57,7 @@ void open_host(struct element *element)
 {
     struct host *host = element->object = NEW(struct host);
     read_processor(element, host);
-    platform_add_host(host, element->parent->object, element_text(element, "id", NULL), element->place);
+    platform_add_host(host, element->parent->object, element_text(element, "id", nullptr), element->place);
     read_coordinates(element, &host->point);
     read_host_profiles(element, host);
 }
@@ -65,21 +65,21 @@ void open_host(struct element *element)
 void open_disk(struct element *element)
 {
     element->object = disk_declare(element->parent->object, element_text(element, "id", "/"),
-                                   element_quantity(element, "read_bw", UNIT_BYTES_PER_SECOND, NULL),
-                                   element_quantity(element, "write_bw", UNIT_BYTES_PER_SECOND, NULL));
+                                   element_quantity(element, "read_bw", UNIT_BYTES_PER_SECOND, nullptr),
+                                   element_quantity(element, "write_bw", UNIT_BYTES_PER_SECOND, nullptr));
 }
 
 void open_router(struct element *element)
 {
     struct point *router = NEW(struct point);
-    platform_add_point(router, POINT_ROUTER, element->parent->object, element_text(element, "id", NULL),
+    platform_add_point(router, POINT_ROUTER, element->parent->object, element_text(element, "id", nullptr),
                        element->place);
     read_coordinates(element, router);
 }
 
 static enum sharing_policy read_policy(const struct element *element, const char *name, const char *otherwise)
 {
-    static const char *const policies[] = {"SHARED", "SPLITDUPLEX", "FATPIPE", "FULLDUPLEX", NULL};
+    static const char *const policies[] = {"SHARED", "SPLITDUPLEX", "FATPIPE", "FULLDUPLEX", nullptr};
     refuse_wifi(element, name);
     int policy = element_choice(element, name, policies, otherwise);
     return policy > POLICY_FATPIPE ? POLICY_SPLITDUPLEX : (enum sharing_policy)policy;
@@ -103,9 +103,9 @@ static struct link *declare_link(const struct element *element, const char *name
 
 static struct cable declare_cable(const struct element *element)
 {
-    char *name = text_copy(element_text(element, "id", NULL));
+    char *name = text_copy(element_text(element, "id", nullptr));
     enum sharing_policy policy = read_policy(element, "sharing_policy", "SHARED");
-    struct link model = {.bandwidth = element_quantity(element, "bandwidth", UNIT_BYTES_PER_SECOND, NULL),
+    struct link model = {.bandwidth = element_quantity(element, "bandwidth", UNIT_BYTES_PER_SECOND, nullptr),
                          .latency = element_quantity(element, "latency", UNIT_SECONDS, "0"),
                          .is_fat_pipe = policy == POLICY_FATPIPE};
     if (policy != POLICY_SPLITDUPLEX) {
@@ -136,8 +136,8 @@ void open_peer(struct element *element)
     struct zone *zone = star_around(element);
     open_host(element);
     struct point *peer = &((struct host *)element->object)->point;
-    struct link out = {.bandwidth = element_quantity(element, "bw_out", UNIT_BYTES_PER_SECOND, NULL)};
-    struct link in = {.bandwidth = element_quantity(element, "bw_in", UNIT_BYTES_PER_SECOND, NULL)};
+    struct link out = {.bandwidth = element_quantity(element, "bw_out", UNIT_BYTES_PER_SECOND, nullptr)};
+    struct link in = {.bandwidth = element_quantity(element, "bw_in", UNIT_BYTES_PER_SECOND, nullptr)};
     struct cable *spoke = &zone_node(zone, peer)->spoke;
     spoke->halves[DIRECTION_UP] = declare_link(element, text_format("link_%s_UP", peer->name), out);
     spoke->halves[DIRECTION_DOWN] = declare_link(element, text_format("link_%s_DOWN", peer->name), in);
@@ -155,10 +155,10 @@ static struct link read_optional_link(const struct element *element, const char 
 
 static void read_cluster_links(const struct element *element, struct cluster *cluster)
 {
-    static const char *const backbone_policies[] = {"SHARED", "FATPIPE", NULL};
+    static const char *const backbone_policies[] = {"SHARED", "FATPIPE", nullptr};
     cluster->policy = read_policy(element, "sharing_policy", "SPLITDUPLEX");
-    cluster->link.bandwidth = element_quantity(element, "bw", UNIT_BYTES_PER_SECOND, NULL);
-    cluster->link.latency = element_quantity(element, "lat", UNIT_SECONDS, NULL);
+    cluster->link.bandwidth = element_quantity(element, "bw", UNIT_BYTES_PER_SECOND, nullptr);
+    cluster->link.latency = element_quantity(element, "lat", UNIT_SECONDS, nullptr);
     cluster->link.is_fat_pipe = cluster->policy == POLICY_FATPIPE;
     cluster->backbone = read_optional_link(element, "bb_bw", "bb_lat");
     cluster->backbone.is_fat_pipe = element_choice(element, "bb_sharing_policy", backbone_policies, "SHARED");
@@ -176,7 +176,7 @@ static struct cluster *read_cluster(const struct element *element)
     struct cluster *cluster = NEW(struct cluster);
     cluster->prefix = text_copy(element_text(element, "prefix", ""));
     cluster->suffix = text_copy(element_text(element, "suffix", ""));
-    cluster_set_radicals(cluster, element_text(element, "radical", NULL), element->place);
+    cluster_set_radicals(cluster, element_text(element, "radical", nullptr), element->place);
     cluster_set_topology(cluster, element_text(element, "topology", "FLAT"),
                          element_text(element, "topo_parameters", ""), element->place);
     read_processor(element, &cluster->model);
@@ -191,7 +191,7 @@ void open_cabinet(struct element *element)
 
 void open_cluster(struct element *element)
 {
-    const char *name = element_text(element, "id", NULL);
+    const char *name = element_text(element, "id", nullptr);
     struct zone *zone = zone_create(element->parent->object, name, element->place);
     struct cluster *cluster = read_cluster(element);
     platform_add_cluster(zone, cluster, element->place);

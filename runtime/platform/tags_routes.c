@@ -3,7 +3,7 @@
 
 static struct point *read_point(const struct element *element, const char *attribute)
 {
-    const char *name = element_text(element, attribute, NULL);
+    const char *name = element_text(element, attribute, nullptr);
     struct point *point = platform_find_point(name);
     if (!point)
         fatal_at(element->place, "%s names '%s', which is no host, router or zone declared above", attribute, name);
@@ -12,7 +12,7 @@ static struct point *read_point(const struct element *element, const char *attri
 
 static struct cable read_cable(const struct element *element, const char *attribute)
 {
-    const char *name = element_text(element, attribute, NULL);
+    const char *name = element_text(element, attribute, nullptr);
     struct cable cable = platform_find_cable(name);
     if (!cable.halves[0])
         fatal_at(element->place, "no link '%s' is declared above", name);
@@ -49,7 +49,7 @@ static struct edge read_edge(const struct element *element)
 
 void open_route(struct element *element)
 {
-    static const char *const answers[] = {"YES", "NO", NULL};
+    static const char *const answers[] = {"YES", "NO", nullptr};
     struct zone *zone = element->object = element->parent->object;
     struct edge edge = read_edge(element);
     require_member(element, edge.ends[0]);
@@ -82,12 +82,12 @@ void open_bypass(struct element *element)
 
 void open_route_link(struct element *element)
 {
-    static const char *const directions[] = {"NONE", "UP", "DOWN", NULL};
+    static const char *const directions[] = {"NONE", "UP", "DOWN", nullptr};
     struct cable cable = read_cable(element, "id");
     int direction = element_choice(element, "direction", directions, "NONE") - 1;
     if (direction < 0 && cable.halves[0] != cable.halves[1])
         fatal_at(element->place, "the link '%s' is SPLITDUPLEX, so it needs direction=\"UP\" or \"DOWN\"",
-                 element_text(element, "id", NULL));
+                 element_text(element, "id", nullptr));
     bool down = direction == DIRECTION_DOWN;
     zone_add_cable(element->parent->object, (struct cable){{cable.halves[down], cable.halves[!down]}});
 }

@@ -141,7 +141,7 @@ enum { GROUP, CHASSIS, ROUTER, NODE, DRAGONFLY_COORDINATES };
 static int64_t dragonfly_configure(struct cluster *cluster, char *parameters, struct place place)
 {
     for (int axis = 0; axis < DRAGONFLY_COORDINATES; axis++) {
-        int64_t numbers[MOST_DIMENSIONS] = {0};
+        int64_t numbers[MOST_DIMENSIONS] = {};
         bool valid = read_numbers(&parameters, numbers) == (axis == NODE ? 1 : 2) && (axis < NODE || !parameters);
         require_form(valid, "groups,links;chassis,links;routers,links;hosts, such as 3,4;4,3;5,1;2", place);
         cluster->shape.sizes[axis] = numbers[0];
@@ -222,5 +222,5 @@ const struct topology *topology_named(const char *name)
     for (size_t i = 0; i < COUNT_OF(topologies); i++)
         if (strcasecmp(name, topologies[i].name) == 0)
             return &topologies[i];
-    return NULL;
+    return nullptr;
 }

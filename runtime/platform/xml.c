@@ -34,15 +34,15 @@ static struct place here(const struct reader *reader)
 
 static word_list split_words(const char *text)
 {
-    word_list words = {0};
-    for (char *rest = text ? text_copy(text) : NULL, *word; (word = text_next_field(&rest, " "));)
+    word_list words = {};
+    for (char *rest = text ? text_copy(text) : nullptr, *word; (word = text_next_field(&rest, " "));)
         VECTOR_PUSH(&words, word);
     return words;
 }
 
 static void free_words(word_list words)
 {
-    free(words.count ? words.items[0] : NULL);
+    free(words.count ? words.items[0] : nullptr);
     free((void *)words.items);
 }
 
@@ -113,7 +113,7 @@ static void open_element(void *data, const char *name, const char **attributes)
     }
     struct element *element = reader->spare ? reader->spare : NEW(struct element);
     reader->spare = element->parent;
-    *element = (struct element){find_tag(reader, name), attributes, here(reader), reader->innermost, NULL, reader};
+    *element = (struct element){find_tag(reader, name), attributes, here(reader), reader->innermost, nullptr, reader};
     reader->innermost = element;
     check_position(element, name);
     if (element->tag->attributes)
@@ -155,7 +155,7 @@ void element_keep_text(const struct element *element)
 
 const char *element_content(const struct element *element)
 {
-    XML_SetCharacterDataHandler(element->reader->parser, NULL);
+    XML_SetCharacterDataHandler(element->reader->parser, nullptr);
     VECTOR_PUSH(&element->reader->text, '\0');
     return element->reader->text.items;
 }
@@ -205,7 +205,7 @@ static void reader_destroy(struct reader *reader)
 
 void xml_read(const char *path, const struct tag *tags, size_t tag_count)
 {
-    struct reader reader = {XML_ParserCreate(NULL), path, tags, NEW_ARRAY(struct tag_words, tag_count),
+    struct reader reader = {XML_ParserCreate(nullptr), path, tags, NEW_ARRAY(struct tag_words, tag_count),
                             .tag_count = tag_count};
     for (size_t i = 0; i < tag_count; i++)
         reader.words[i] = (struct tag_words){split_words(tags[i].names), split_words(tags[i].parents),
@@ -245,7 +245,7 @@ const char *element_text(const struct element *element, const char *name, const 
     return otherwise;
 }
 
-static __attribute__((noreturn)) void refuse_value(const struct element *element, const char *name,
+[[noreturn]] static void refuse_value(const struct element *element, const char *name,
                                                    const char *expected)
 {
     fatal_at(element->place, "bad %s '%s': expected %s", name, element_text(element, name, ""), expected);

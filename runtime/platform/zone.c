@@ -1,7 +1,7 @@
 /* What a zone holds. */
 #include "platform/zone.h"
 
-const char *const routing_names[] = {"Full", "Floyd", "Dijkstra", "DijkstraCache", "Cluster", "Vivaldi", "None", NULL};
+const char *const routing_names[] = {"Full", "Floyd", "Dijkstra", "DijkstraCache", "Cluster", "Vivaldi", "None", nullptr};
 
 struct zone *zone_create(struct zone *parent, const char *name, struct place place)
 {
@@ -19,7 +19,7 @@ bool zone_contains(const struct zone *zone, const struct point *point)
     const struct zone *around = point->zone;
     while (around && around != zone)
         around = around->point.zone;
-    return around != NULL;
+    return around != nullptr;
 }
 
 struct node *zone_node(struct zone *zone, struct point *member)

@@ -41,8 +41,8 @@ void backtrace_take(struct backtrace *backtrace, ucontext_t *context)
         }
         _Unwind_Backtrace(add_frame, backtrace);
     }
-    sigaction(SIGSEGV, &before[0], NULL);
-    sigaction(SIGBUS, &before[1], NULL);
+    sigaction(SIGSEGV, &before[0], nullptr);
+    sigaction(SIGBUS, &before[1], nullptr);
 }
 
 struct place backtrace_place(const struct backtrace *backtrace)
@@ -52,7 +52,7 @@ struct place backtrace_place(const struct backtrace *backtrace)
         if (module && module->storage && !module->companion)
             return symbols_find(backtrace->addresses[i]).place;
     }
-    return (struct place){0};
+    return (struct place){};
 }
 
 void backtrace_report(const struct backtrace *backtrace)

@@ -29,7 +29,7 @@ static void adopt_fortran(void *handle UNUSED)
 static const struct companion fortran_companion = {
     "libgfortran.", true, adopt_fortran,
     .replacements = (const struct replacement[]){
-        REPLACEMENT("_gfortran_set_options", set_options_without_backtrace, set_fortran_options), {0}}};
+        REPLACEMENT("_gfortran_set_options", set_options_without_backtrace, set_fortran_options), {}}};
 
 static void (*register_globals)(void *globals, size_t count);
 static void (*register_section)(void *flag, void *start, void *end);
@@ -66,7 +66,7 @@ static const struct companion sanitizer_companion = {
         REPLACEMENT("__asan_register_elf_globals", register_section_once, register_section),
         {.name = "__asan_unregister_globals", .function = (void *)keep_registered},
         {.name = "__asan_unregister_elf_globals", .function = (void *)keep_registered},
-        {0}}};
+        {}}};
 
 static VECTOR(const struct companion *) adopted;
 
@@ -77,7 +77,7 @@ const struct companion *companion_of(const struct module *module)
     for (size_t i = 0; i < COUNT_OF(all); i++)
         if (text_starts_with_any(module_name(module), all[i]->names))
             return all[i];
-    return NULL;
+    return nullptr;
 }
 
 void companion_adopt(const struct module *module)

@@ -32,10 +32,10 @@ void crash_allow_time_to_flush(void)
 
 static void end_by_timeout(void)
 {
-    report_error("timeout", (struct place){0}, "the real time was up at %.9f s of simulated time", engine_now);
+    report_error("timeout", (struct place){}, "the real time was up at %.9f s of simulated time", engine_now);
     describe(false);
     if (running_task) {
-        report_note((struct place){0}, "rank %d was running:", running_rank->id);
+        report_note((struct place){}, "rank %d was running:", running_rank->id);
         backtrace_report(&backtrace);
     }
     process_stop(STATUS_TIMEOUT);
@@ -64,7 +64,7 @@ static void on_signal(int number, siginfo_t *info, void *context)
         report_error("crash", backtrace_place(&backtrace), "rank %d crashed: %s (SIG%s)%s", rank->id,
                      sigdescr_np(number), sigabbrev_np(number), address);
     else
-        report_error(from_outside ? "killed" : "crash", (struct place){0},
+        report_error(from_outside ? "killed" : "crash", (struct place){},
                      "the run ended at %.9f s of simulated time: %s (SIG%s)%s", engine_now, sigdescr_np(number),
                      sigabbrev_np(number), address);
     backtrace_report(&backtrace);
@@ -76,7 +76,7 @@ static void on_signal(int number, siginfo_t *info, void *context)
 void crash_prepare_thread(void)
 {
     stack_t stack = {.ss_sp = memory_reserve(HANDLER_STACK_BYTES, 1, "signals"), .ss_size = HANDLER_STACK_BYTES};
-    sigaltstack(&stack, NULL);
+    sigaltstack(&stack, nullptr);
 }
 
 void crash_handlers_install(void (*describe_ranks)(bool is_orderly))
@@ -87,14 +87,14 @@ void crash_handlers_install(void (*describe_ranks)(bool is_orderly))
                                .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESETHAND | SA_NODEFER},
                      before;
     for (size_t i = 0; i < COUNT_OF(signals); i++)
-        if (sigaction(signals[i], NULL, &before) == 0 && before.sa_handler == SIG_DFL) /* a sanitizer's says more */
-            sigaction(signals[i], &action, NULL);
+        if (sigaction(signals[i], nullptr, &before) == 0 && before.sa_handler == SIG_DFL) /* a sanitizer's says more */
+            sigaction(signals[i], &action, nullptr);
 }
 
 void crash_handlers_remove(void)
 {
     struct sigaction current;
     for (size_t i = 0; i < COUNT_OF(signals); i++)
-        if (sigaction(signals[i], NULL, &current) == 0 && current.sa_sigaction == on_signal)
+        if (sigaction(signals[i], nullptr, &current) == 0 && current.sa_sigaction == on_signal)
             signal(signals[i], SIG_DFL);
 }

@@ -8,6 +8,6 @@ void crash_handlers_install(void (*describe_ranks)(bool is_orderly));
 /* For a further thread that runs ranks. */
 void crash_prepare_thread(void);
 void crash_handlers_remove(void);
-__attribute__((noreturn)) void crash_with_overflow(const struct rank *rank);
+[[noreturn]] void crash_with_overflow(const struct rank *rank);
 /* For a signal handler that ends the run: flushing takes locks and memory that may be held or spoiled. */
 void crash_allow_time_to_flush(void);

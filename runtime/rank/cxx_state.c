@@ -62,11 +62,11 @@ static void adopt(void *handle)
             fatal(STATUS_FAILURE, "cannot find the standard streams of the C++ library");
         objects[i] = (struct shared_object){stream, .bytes = symbol->st_size, .file = find_file(handle, stream)};
     }
-    find_exceptions = (__typeof__(find_exceptions))dlsym(handle, "__cxa_get_globals");
+    find_exceptions = (typeof(find_exceptions))dlsym(handle, "__cxa_get_globals");
     for (struct shared_object *object = objects; object < objects + OBJECT_COUNT; object++)
         object->initial = memory_duplicate(object->live, object->bytes);
     cxx_is_used = true;
-    cxx_state_switch(NULL, running_rank);
+    cxx_state_switch(nullptr, running_rank);
 }
 
 static struct cxx_state *state_of(struct rank *rank)
@@ -78,7 +78,7 @@ static struct cxx_state *state_of(struct rank *rank)
 
 static void *copy_of(const struct rank *rank, int index)
 {
-    return rank && rank->cxx ? rank->cxx->copies[index] : NULL;
+    return rank && rank->cxx ? rank->cxx->copies[index] : nullptr;
 }
 
 /* Returns whether the live object may differ from how it began. */
@@ -102,12 +102,12 @@ static void switch_exceptions(struct rank *from, const struct rank *to)
         live = find_exceptions();
     if (from && (from->cxx || live->caught || live->uncaught))
         state_of(from)->exceptions = *live;
-    *live = to && to->cxx ? to->cxx->exceptions : (struct exceptions){0};
+    *live = to && to->cxx ? to->cxx->exceptions : (struct exceptions){};
 }
 
 void cxx_state_leave_thread(struct rank *rank)
 {
-    switch_exceptions(rank, NULL);
+    switch_exceptions(rank, nullptr);
 }
 
 /* Makes the word point into the rank's own copy, if it points into a stream. */
@@ -130,7 +130,7 @@ static void note_reference(struct relocation relocation, void *context UNUSED)
 void cxx_separate_streams(const struct module *module)
 {
     streams_are_separate = true;
-    module_each_relocation(module, note_reference, NULL);
+    module_each_relocation(module, note_reference, nullptr);
 }
 
 void cxx_start_rank(struct rank *rank)
@@ -166,7 +166,7 @@ static bool stay_synchronized(bool is_wanted UNUSED)
 const struct companion cxx_companion = {
     "libstdc++.", false, adopt,
     .replacements = (const struct replacement[]){
-        {.name = "_ZNSt8ios_base15sync_with_stdioEb", .function = (void *)stay_synchronized}, {0}}};
+        {.name = "_ZNSt8ios_base15sync_with_stdioEb", .function = (void *)stay_synchronized}, {}}};
 
 /* The destructor of a thread_local object. A rank's main thread ends with the rank. */
 EXPORT int __cxa_thread_atexit_impl(void (*function)(void *), void *object, void *module_handle);

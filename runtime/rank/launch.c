@@ -12,24 +12,24 @@ static void start_part(struct launch_part *part, struct command *command)
 {
     const char *problem;
     command->directory = part->directory;
-    VECTOR_PUSH(&part->environment, NULL);
+    VECTOR_PUSH(&part->environment, nullptr);
     command->environment = part->environment.items;
     if (part->path) {
         command->argument_count = (int)part->arguments.count;
-        VECTOR_PUSH(&part->arguments, NULL);
+        VECTOR_PUSH(&part->arguments, nullptr);
         command->arguments = part->arguments.items;
-        if (!program_load(command, part->path, NULL, &problem))
+        if (!program_load(command, part->path, nullptr, &problem))
             fatal(STATUS_BAD_INPUT, "cannot run '%s' beside the first program: %s", command->arguments[0], problem);
     }
     placement_choose(part->hosts);
     ranks_create((int)part->ranks, command);
-    placement_choose(NULL);
+    placement_choose(nullptr);
 }
 
 launch_parts *launch_read(void)
 {
     static launch_parts parts;
-    struct launch_part part = {0};
+    struct launch_part part = {};
     for (size_t i = parts.count ? options.launch.count : 0; i < options.launch.count; i++) {
         char *value = options.launch.items[i] + 1;
         switch ((enum launch_word)value[-1]) {
@@ -58,7 +58,7 @@ launch_parts *launch_read(void)
         case LAUNCH_RANKS:
             text_to_integer(value, &part.ranks);
             VECTOR_PUSH(&parts, part);
-            part = (struct launch_part){0};
+            part = (struct launch_part){};
             break;
         }
     }
@@ -90,7 +90,7 @@ bool launch_take_over(bool is_under_smpirun)
         if (size && rank && !is_launched) {
             if (!text_equal(rank, "0"))
                 process_stop(0);
-            option_set("smpi/np", size, ORIGIN_COMMAND_LINE, (struct place){0});
+            option_set("smpi/np", size, ORIGIN_COMMAND_LINE, (struct place){});
             is_launched = true;
         }
         unsetenv(variables[i][0]); /* the programs that ranks start are not among the N */

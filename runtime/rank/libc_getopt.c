@@ -50,16 +50,16 @@ static void replay(const struct option_scan *scan, struct option_call call)
     int index = optind, errors = opterr;
     opterr = 0;
     /* A scan of no arguments resets the library. */
-    struct option_call reset = {call.dialect, 1, call.arguments, call.letters, call.long_options, NULL};
+    struct option_call reset = {call.dialect, 1, call.arguments, call.letters, call.long_options, nullptr};
     optind = 0;
     call_library(&reset);
 
-    VECTOR(struct option) harmless = {0}; /* they set no flag again */
+    VECTOR(struct option) harmless = {}; /* they set no flag again */
     for (const struct option *option = call.long_options; option && option->name; option++)
-        VECTOR_PUSH(&harmless, (struct option){option->name, option->has_arg, NULL, option->val});
-    VECTOR_PUSH(&harmless, (struct option){0});
-    call.long_options = call.long_options ? harmless.items : NULL;
-    call.long_index = NULL;
+        VECTOR_PUSH(&harmless, (struct option){option->name, option->has_arg, nullptr, option->val});
+    VECTOR_PUSH(&harmless, (struct option){});
+    call.long_options = call.long_options ? harmless.items : nullptr;
+    call.long_index = nullptr;
     if (memcmp(call.arguments, scan->first_order, call.count * sizeof(char *)) != 0)
         memcpy((char **)call.arguments, scan->first_order, call.count * sizeof(char *));
     VECTOR_EACH (earlier, &scan->indices) {
@@ -92,18 +92,18 @@ static int scan_next(struct option_call call)
     VECTOR_PUSH(&scan->indices, optind);
     int result = call_library(&call);
     if (result == -1)
-        scan->arguments = NULL;
+        scan->arguments = nullptr;
     return result;
 }
 
 EXPORT int getopt(int argc, char *const *argv, const char *shortopts)
 {
-    return scan_next((struct option_call){DIALECT_GNU, argc, argv, shortopts, NULL, NULL});
+    return scan_next((struct option_call){DIALECT_GNU, argc, argv, shortopts, nullptr, nullptr});
 }
 
 EXPORT int __posix_getopt(int argc, char *const *argv, const char *options)
 {
-    return scan_next((struct option_call){DIALECT_POSIX, argc, argv, options, NULL, NULL});
+    return scan_next((struct option_call){DIALECT_POSIX, argc, argv, options, nullptr, nullptr});
 }
 
 EXPORT int getopt_long(int argc, char *const *argv, const char *shortopts, const struct option *longopts, int *longind)

@@ -49,7 +49,7 @@ EXPORT void srand(unsigned seed)
 static char *replace_table(int result, char *table)
 {
     if (result != 0)
-        return NULL;
+        return nullptr;
     char *former = state()->random_table;
     state()->random_table = table;
     return former;
@@ -104,7 +104,7 @@ EXPORT void lcong48(unsigned short param[7])
 
 EXPORT char *strtok(char *restrict s, const char *restrict delim)
 {
-    return s || state()->next_token ? strtok_r(s, delim, &state()->next_token) : NULL;
+    return s || state()->next_token ? strtok_r(s, delim, &state()->next_token) : nullptr;
 }
 
 EXPORT struct tm *gmtime(const time_t *timer)
@@ -127,6 +127,6 @@ EXPORT char *asctime(const struct tm *tp)
 EXPORT char *ctime(const time_t *timer)
 {
     struct tm *date = localtime(timer);
-    return date ? asctime(date) : NULL;
+    return date ? asctime(date) : nullptr;
 }
 // NOLINTEND(bugprone-unsafe-functions)

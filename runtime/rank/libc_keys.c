@@ -17,7 +17,7 @@ static struct key_value *own_key(pthread_key_t key)
     VECTOR_EACH (own, &libc_state()->keys)
         if (own->key == key)
             return own;
-    return NULL;
+    return nullptr;
 }
 
 static int take_key(pthread_key_t *key, void (*destructor)(void *))
@@ -43,18 +43,18 @@ CALLED_EARLY EXPORT int pthread_key_create(pthread_key_t *key, void (*destr_func
     pthread_mutex_lock(&lock);
     int error = take_key(key, destr_function);
     if (!error)
-        VECTOR_PUSH(&libc_state()->keys, (struct key_value){*key, NULL});
+        VECTOR_PUSH(&libc_state()->keys, (struct key_value){*key, nullptr});
     pthread_mutex_unlock(&lock);
     return error;
 }
 
 EXPORT int pthread_key_delete(pthread_key_t key)
 {
-    struct key_value *own = running_rank ? own_key(key) : NULL;
+    struct key_value *own = running_rank ? own_key(key) : nullptr;
     if (!own)
         return REAL(pthread_key_delete)(key);
     *own = libc_state()->keys.items[--libc_state()->keys.count];
-    return pthread_setspecific(key, NULL);
+    return pthread_setspecific(key, nullptr);
 }
 
 void libc_keys_switch(struct rank *from, const struct rank *to)
@@ -62,7 +62,7 @@ void libc_keys_switch(struct rank *from, const struct rank *to)
     for (size_t i = 0; from && from->libc && i < from->libc->keys.count; i++) {
         struct key_value *own = &from->libc->keys.items[i];
         own->value = pthread_getspecific(own->key);
-        pthread_setspecific(own->key, NULL);
+        pthread_setspecific(own->key, nullptr);
     }
     for (size_t i = 0; to && to->libc && i < to->libc->keys.count; i++)
         pthread_setspecific(to->libc->keys.items[i].key, to->libc->keys.items[i].value);

@@ -16,7 +16,7 @@ EXPORT void exit(int status)
     if (running_rank)
         rank_exit(status, true);
     REAL(exit)(status);
-    __builtin_unreachable();
+    unreachable();
 }
 
 EXPORT void _exit(int status)

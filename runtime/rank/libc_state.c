@@ -154,14 +154,14 @@ EXPORT int clearenv(void)
 static void before_directory_change(void)
 {
     if (running_rank && !first_directory)
-        first_directory = getcwd(NULL, 0);
+        first_directory = getcwd(nullptr, 0);
 }
 
 static int after_directory_change(int result)
 {
     if (running_rank && result == 0) {
         free(libc_state()->directory);
-        libc_state()->directory = getcwd(NULL, 0);
+        libc_state()->directory = getcwd(nullptr, 0);
     }
     return result;
 }

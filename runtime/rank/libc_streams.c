@@ -27,7 +27,7 @@ static bool has_company(void)
 /* Programs read their memory use from /proc/PID, where a rank's own id does not exist. */
 EXPORT FILE *fopen(const char *restrict filename, const char *restrict modes)
 {
-    char *rest = NULL;
+    char *rest = nullptr;
     if (!has_company() || !text_starts_with(filename, "/proc/") ||
         strtol(filename + strlen("/proc/"), &rest, 10) != getpid())
         return REAL(fopen)(filename, modes);
@@ -46,7 +46,7 @@ EXPORT FILE *freopen(const char *restrict filename, const char *restrict modes, 
         return stream;
     FILE *file = fopen(filename, modes);
     if (!file)
-        return NULL;
+        return nullptr;
     if (which == STREAM_COUNT)
         return libc_state()->input = stdin = file;
     if (process_is_forked || !running_rank) {
@@ -84,7 +84,7 @@ EXPORT int setvbuf(FILE *restrict stream, char *restrict buf, int modes, size_t 
     enum stream which = stream_of_file(stream);
     if (which == STREAM_COUNT)
         return REAL(setvbuf)(stream, buf, modes, n);
-    return which == STREAM_OUTPUT && modes != _IOFBF ? REAL(setvbuf)(stream, NULL, _IOLBF, 0) : 0;
+    return which == STREAM_OUTPUT && modes != _IOFBF ? REAL(setvbuf)(stream, nullptr, _IOLBF, 0) : 0;
 }
 
 EXPORT void setbuffer(FILE *restrict stream, char *restrict buf, size_t size)
@@ -99,7 +99,7 @@ EXPORT void setbuf(FILE *restrict stream, char *restrict buf)
 
 EXPORT void setlinebuf(FILE *stream)
 {
-    setvbuf(stream, NULL, _IOLBF, 0);
+    setvbuf(stream, nullptr, _IOLBF, 0);
 }
 
 EXPORT ssize_t write(int fd, const void *buf, size_t n)
@@ -143,7 +143,7 @@ EXPORT int vfwprintf(FILE *restrict s, const wchar_t *restrict format, va_list a
 {
     wchar_t *text;
     size_t length;
-    FILE *memory = stream_of_file(s) == STREAM_COUNT ? NULL : open_wmemstream(&text, &length);
+    FILE *memory = stream_of_file(s) == STREAM_COUNT ? nullptr : open_wmemstream(&text, &length);
     int result = REAL(vfwprintf)(memory ? memory : s, format, arg);
     if (memory) {
         fclose(memory);

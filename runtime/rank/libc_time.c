@@ -107,7 +107,7 @@ EXPORT int clock_gettime(clockid_t clock_id, struct timespec *tp)
 EXPORT int gettimeofday(struct timeval *restrict tv, void *restrict tz)
 {
     if (tz)
-        *(struct timezone *)tz = (struct timezone){0};
+        *(struct timezone *)tz = (struct timezone){};
     *tv = to_timeval(read_clock(CLOCK_REALTIME, CALLER));
     return 0;
 }
@@ -149,7 +149,7 @@ EXPORT int getrusage(__rusage_who_t who, struct rusage *usage)
     int result = REAL(getrusage)(who, usage);
     if (result == 0 && who != RUSAGE_CHILDREN && is_simulated()) {
         usage->ru_utime = to_timeval(read_clock(CLOCK_MONOTONIC, CALLER));
-        usage->ru_stime = (struct timeval){0};
+        usage->ru_stime = (struct timeval){};
     }
     return result;
 }
@@ -196,7 +196,7 @@ static double seconds_until(clockid_t clock, const struct timespec *deadline, co
 /* The real date that is as far ahead as `deadline` is on the simulated clock. */
 static struct timespec real_deadline(clockid_t clock, const struct timespec *deadline, double *seconds)
 {
-    *seconds = is_simulated() && is_valid(deadline) ? fmin(fmax(seconds_until(clock, deadline, NULL), 0), 1e9) : -1;
+    *seconds = is_simulated() && is_valid(deadline) ? fmin(fmax(seconds_until(clock, deadline, nullptr), 0), 1e9) : -1;
     return *seconds < 0 ? *deadline : to_timespec(real_nanoseconds(clock) + llround(*seconds * NANOSECONDS));
 }
 
@@ -233,7 +233,7 @@ EXPORT int select(int nfds, fd_set *restrict readfds, fd_set *restrict writefds,
     if (!can_pass_time() || !timeout || (nfds > 0 && (readfds || writefds || exceptfds)))
         return REAL(select)(nfds, readfds, writefds, exceptfds, timeout);
     sleep_for((double)timeout->tv_sec + (double)timeout->tv_usec / 1e6);
-    *timeout = (struct timeval){0};
+    *timeout = (struct timeval){};
     return 0;
 }
 

@@ -41,7 +41,7 @@ bool loader_read_options(void)
 
 struct module *loader_module(size_t index)
 {
-    return index < modules.count ? modules.items[index] : NULL;
+    return index < modules.count ? modules.items[index] : nullptr;
 }
 
 struct module *loader_module_at(const void *address)
@@ -49,7 +49,7 @@ struct module *loader_module_at(const void *address)
     VECTOR_EACH (module, &modules)
         if (range_holds((*module)->whole, (uintptr_t)address))
             return *module;
-    return NULL;
+    return nullptr;
 }
 
 static bool is_tool(const struct module *module)
@@ -72,7 +72,7 @@ bool loader_is_openmp_code(const void *address)
 
 bool loader_is_private_code(const void *address)
 {
-    const struct module *module = running_rank ? loader_module_at(address) : NULL;
+    const struct module *module = running_rank ? loader_module_at(address) : nullptr;
     return module && module->storage;
 }
 
@@ -98,7 +98,7 @@ static bool is_private(const struct module *module)
     if (!module->writable.end || range_holds(module->whole, (uintptr_t)&modules) ||
         text_is_among(module_name(module), foundations) || module->is_tool)
         return false;
-    char *path = realpath(module->path, NULL);
+    char *path = realpath(module->path, nullptr);
     bool is_system = path && (text_starts_with(path, "/usr/lib") || text_starts_with(path, "/lib"));
     free(path);
     return !is_system || is_asked_private(module) || module_imports(module, "MPI_") ||
@@ -243,9 +243,9 @@ static module_list private_modules_of(void *handle)
     if (!handle)
         return (module_list){(struct module **)memory_duplicate((void *)program.items, program.count * sizeof(void *)),
                              program.count, program.count};
-    module_list list = {0};
+    module_list list = {};
     struct link_map *map;
-    struct module *module = dlinfo(handle, RTLD_DI_LINKMAP, (void *)&map) == 0 ? loader_module_at(map->l_ld) : NULL;
+    struct module *module = dlinfo(handle, RTLD_DI_LINKMAP, (void *)&map) == 0 ? loader_module_at(map->l_ld) : nullptr;
     last_visit++;
     if (module)
         collect(module, &list);
@@ -280,7 +280,7 @@ void *loader_load(const char *path, int mode)
     void *handle = REAL(dlopen)(path, mode | RTLD_NODELETE);
     is_loading = false;
     if (!handle)
-        return NULL;
+        return nullptr;
     adopt_new_modules();
     last_visit++;
     VECTOR_EACH (module, &program)
@@ -296,12 +296,12 @@ void *loader_load(const char *path, int mode)
 /* The real dlopen() takes us for its caller, so it would miss the true caller's RUNPATH and $ORIGIN. */
 static char *locate_for(const struct module *caller, const char *name)
 {
-    void *handle = REAL(dlopen)(*caller->path ? caller->path : NULL, RTLD_LAZY | RTLD_NOLOAD);
-    char *path = NULL;
+    void *handle = REAL(dlopen)(*caller->path ? caller->path : nullptr, RTLD_LAZY | RTLD_NOLOAD);
+    char *path = nullptr;
     Dl_serinfo size;
     if (text_starts_with(name, "$ORIGIN/") || text_starts_with(name, "${ORIGIN}/")) {
-        char *own = realpath(*caller->path ? caller->path : "/proc/self/exe", NULL);
-        path = own ? text_format("%.*s%s", (int)(text_base_name(own) - own), own, strchr(name, '/') + 1) : NULL;
+        char *own = realpath(*caller->path ? caller->path : "/proc/self/exe", nullptr);
+        path = own ? text_format("%.*s%s", (int)(text_base_name(own) - own), own, strchr(name, '/') + 1) : nullptr;
         free(own);
     } else if (handle && !strchr(name, '/') && dlinfo(handle, RTLD_DI_SERINFOSIZE, &size) == 0) {
         Dl_serinfo *search = memory_allocate(size.dls_size);
@@ -312,7 +312,7 @@ static char *locate_for(const struct module *caller, const char *name)
             path = text_format("%s/%s", folders[i].dls_name, name);
             if (access(path, R_OK) != 0) {
                 free(path);
-                path = NULL;
+                path = nullptr;
             }
         }
         free(search);
@@ -329,7 +329,7 @@ EXPORT void *dlopen(const char *file, int mode)
     void *handle = loader_load(path, mode);
     free(path);
     if (!handle)
-        return NULL;
+        return nullptr;
     module_list needed = private_modules_of(handle);
     const struct command *command = running_rank->command;
     VECTOR_EACH (module, &needed)
@@ -341,7 +341,7 @@ EXPORT void *dlopen(const char *file, int mode)
 
 EXPORT int dlclose(void *handle)
 {
-    module_list needed = running_rank ? private_modules_of(handle) : (module_list){0};
+    module_list needed = running_rank ? private_modules_of(handle) : (module_list){};
     for (size_t i = needed.count; i-- > 0;) {
         struct module *module = needed.items[i];
         if (module->is_permanent || *user_count(module) == 0)

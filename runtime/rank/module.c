@@ -9,7 +9,7 @@
 struct range module_segment(const struct module *module, const Elf64_Phdr *header)
 {
     if (!header)
-        return (struct range){0};
+        return (struct range){};
     return (struct range){module->base + header->p_vaddr, module->base + header->p_vaddr + header->p_memsz};
 }
 
@@ -41,7 +41,7 @@ const Elf64_Phdr *module_header(const struct module *module, uint32_t type)
     for (int i = 0; i < module->header_count; i++)
         if (module->headers[i].p_type == type)
             return &module->headers[i];
-    return NULL;
+    return nullptr;
 }
 
 const void *module_find_note(const struct module *module, uint32_t type)
@@ -57,7 +57,7 @@ const void *module_find_note(const struct module *module, uint32_t type)
                 round_up((uintptr_t)note->owner + note->owner_bytes, alignment) + note->description_bytes, alignment);
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 static Elf64_Dyn *find_entry(const struct module *module, int64_t tag, int skipped)
@@ -66,7 +66,7 @@ static Elf64_Dyn *find_entry(const struct module *module, int64_t tag, int skipp
     for (; entry && entry->d_tag != DT_NULL; entry++)
         if (entry->d_tag == tag && skipped-- == 0)
             return entry;
-    return NULL;
+    return nullptr;
 }
 
 static uint64_t entry_value(const struct module *module, int64_t tag)
@@ -96,7 +96,7 @@ const char *module_name(const struct module *module)
 const char *module_needed(const struct module *module, int index)
 {
     const Elf64_Dyn *entry = find_entry(module, DT_NEEDED, index);
-    return entry ? string_at(module, entry->d_un.d_val) : NULL;
+    return entry ? string_at(module, entry->d_un.d_val) : nullptr;
 }
 
 static const Elf64_Sym *symbols_of(const struct module *module)
@@ -183,7 +183,7 @@ struct range module_take_functions(const struct module *module, int64_t array_ta
 {
     Elf64_Dyn *size = find_entry(module, size_tag, 0);
     if (!size)
-        return (struct range){0};
+        return (struct range){};
     uintptr_t start = entry_address(module, array_tag);
     struct range array = {start, start + size->d_un.d_val};
     module_protect_relro(module, true);
@@ -197,7 +197,7 @@ struct range module_function_table(const struct module *module)
     enum { RESERVED_WORDS = 3 };
     uintptr_t start = entry_address(module, DT_PLTGOT);
     size_t words = RESERVED_WORDS + entry_value(module, DT_PLTRELSZ) / sizeof(Elf64_Rela);
-    return start ? (struct range){start, start + words * sizeof start} : (struct range){0};
+    return start ? (struct range){start, start + words * sizeof start} : (struct range){};
 }
 
 void module_each_import(const struct module *module, import_visitor *visit, void *context)

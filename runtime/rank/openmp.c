@@ -90,7 +90,7 @@ void region_resume(struct region *region)
 static struct member *join_region(struct region *region)
 {
     if (!options.measure_compute)
-        return NULL;
+        return nullptr;
     struct member *member = running_task ? &region->first : &self;
     if (running_task) {
         region->team_size = team_size();
@@ -131,7 +131,7 @@ static void leave_region(void)
     struct rank *rank = running_rank;
     rank->region->has_ended = true;
     program_suspend(rank);
-    rank->region = NULL;
+    rank->region = nullptr;
     program_resume(rank);
 }
 
@@ -196,7 +196,7 @@ static int (*llvm_invoke)(void *body, int global_id, int team_id, int count, voi
 static void run_llvm_body(const int *global_id, const int *team_id, const struct llvm_call *call)
 {
     void *frame;
-    struct member *member = call->is_entered ? join_region(running_rank->region) : NULL;
+    struct member *member = call->is_entered ? join_region(running_rank->region) : nullptr;
     llvm_invoke(call->body, *global_id, *team_id, call->count, call->words, &frame);
     if (member)
         end_body(running_rank->region, member);
@@ -232,7 +232,7 @@ static void adopt(void *handle)
     unsetenv("GOMP_CPU_AFFINITY");
     set_thread_count = (void (*)(int))dlsym(handle, "omp_set_num_threads");
     team_size = (int (*)(void))dlsym(handle, "omp_get_num_threads");
-    llvm_invoke = (__typeof__(llvm_invoke))dlsym(handle, "__kmp_invoke_microtask");
+    llvm_invoke = (typeof(llvm_invoke))dlsym(handle, "__kmp_invoke_microtask");
     static_loop_start = (gnu_start *)dlsym(handle, "GOMP_parallel_loop_static");
     schedules_adopt(handle);
 }
@@ -261,4 +261,4 @@ const struct companion openmp_companion = {
                                      REPLACEMENT("__kmpc_fork_call", start_llvm_region, llvm_start),
                                  {.name = "omp_get_num_procs", .function = (void *)rank_cores},
                                  {.name = "omp_get_num_procs_", .function = (void *)rank_cores},
-                                 {0}}};
+                                 {}}};

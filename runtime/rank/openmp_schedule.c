@@ -74,9 +74,9 @@ LLVM_CALLS(DEFINE_LLVM_CALL)
 
 #define REPLACE_GNU_CALL(name, twin, chunk) REPLACEMENT(#name, name, twins_of_##name.real),
 #define REPLACE_LLVM_CALL(type) REPLACEMENT("__kmpc_dispatch_init_" #type, dispatch_##type, real_dispatch_##type),
-#define LIST_TWIN(name, twin, chunk) REPLACEMENT(#twin, NULL, twins_of_##name.fixed),
+#define LIST_TWIN(name, twin, chunk) REPLACEMENT(#twin, nullptr, twins_of_##name.fixed),
 
-const struct replacement schedule_replacements[] = {GNU_CALLS(REPLACE_GNU_CALL) LLVM_CALLS(REPLACE_LLVM_CALL){0}};
+const struct replacement schedule_replacements[] = {GNU_CALLS(REPLACE_GNU_CALL) LLVM_CALLS(REPLACE_LLVM_CALL){}};
 
 static void find_originals(const struct replacement *replacements, void *handle)
 {
@@ -87,7 +87,7 @@ static void find_originals(const struct replacement *replacements, void *handle)
 
 void schedules_adopt(void *handle)
 {
-    static const struct replacement twins[] = {GNU_CALLS(LIST_TWIN){0}};
+    static const struct replacement twins[] = {GNU_CALLS(LIST_TWIN){}};
     find_originals(schedule_replacements, handle);
     find_originals(twins, handle);
 }

@@ -93,7 +93,7 @@ static void sink_put(struct sink *sink, const struct rank *rank, const char *tex
         sink_append_tagged(sink, rank, text, length);
     else
         sink_append(sink, text, length);
-    sink->open_line_owner = text[length - 1] == '\n' ? NULL : rank;
+    sink->open_line_owner = text[length - 1] == '\n' ? nullptr : rank;
 }
 
 static struct rank_stream *stream_of(struct rank *rank, enum stream stream)
@@ -143,7 +143,7 @@ void output_write(enum stream stream, const char *text, size_t length)
     struct rank *rank = running_rank;
     int saved_errno = errno;
     pthread_mutex_lock(&lock);
-    FILE *redirection = rank && rank->streams ? stream_of(rank, stream)->redirection : NULL;
+    FILE *redirection = rank && rank->streams ? stream_of(rank, stream)->redirection : nullptr;
     if (redirection) {
         fwrite(text, 1, length, redirection);
         fflush(redirection);
@@ -195,7 +195,7 @@ void output_close(struct rank *rank)
         if (own->redirection)
             fclose(own->redirection);
         free(own->line);
-        *own = (struct rank_stream){0};
+        *own = (struct rank_stream){};
     }
     if (sinks[STREAM_ERROR].length)
         output_flush();
@@ -222,7 +222,7 @@ void output_flush_all(void)
         for (int stream = 0; stream < STREAM_COUNT; stream++)
             release_line(rank_by_id(id), (enum stream)stream);
     output_flush();
-    fflush(NULL); /* the files of ranks that had done nothing wrong */
+    fflush(nullptr); /* the files of ranks that had done nothing wrong */
 }
 
 static void prepare_for_report(bool is_fatal)
@@ -235,7 +235,7 @@ static void prepare_for_report(bool is_fatal)
         output_flush_all();
     if (sinks[STREAM_ERROR].open_line_owner)
         sink_append(&sinks[STREAM_ERROR], "\n", 1);
-    sinks[STREAM_ERROR].open_line_owner = NULL;
+    sinks[STREAM_ERROR].open_line_owner = nullptr;
     output_flush();
     output_show_status("");
 }
@@ -243,7 +243,7 @@ static void prepare_for_report(bool is_fatal)
 void output_after_fork(void)
 {
     lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
-    report_prepare = NULL;
+    report_prepare = nullptr;
 }
 
 bool output_finish(void)
@@ -285,7 +285,7 @@ void output_separate_ranks(void)
             fatal(STATUS_FAILURE, "out of memory");
         file->_fileno = sink->descriptor; /* for fileno() */
         if (stream == STREAM_ERROR || sink->is_terminal)
-            setvbuf(file, NULL, stream == STREAM_ERROR ? _IONBF : _IOLBF, BUFSIZ);
+            setvbuf(file, nullptr, stream == STREAM_ERROR ? _IONBF : _IOLBF, BUFSIZ);
         output_files[stream] = file;
     }
     stdout = output_files[STREAM_OUTPUT];

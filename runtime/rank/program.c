@@ -27,13 +27,13 @@ static jmp_buf back_from_entry;
 
 void program_announce_main(main_function *main)
 {
-    struct stat status = {0};
+    struct stat status = {};
     if (programs.count) {
         programs.items[programs.count - 1].main = main;
         longjmp(back_from_entry, 1);
     }
     stat("/proc/self/exe", &status);
-    VECTOR_PUSH(&programs, (struct program){status.st_dev, status.st_ino, main, NULL});
+    VECTOR_PUSH(&programs, (struct program){status.st_dev, status.st_ino, main, nullptr});
 }
 
 static char *locate(const char *name, const char *directory, const char *search, struct stat *status)
@@ -66,7 +66,7 @@ static const char *clear_executable_flag(char *image, size_t length)
             if (((Elf64_Dyn *)(image + at))->d_tag == DT_FLAGS_1)
                 ((Elf64_Dyn *)(image + at))->d_un.d_val &= ~(Elf64_Xword)DF_1_PIE;
     }
-    return memmem(image, length, "librankfold.", strlen("librankfold.")) ? NULL : "it was not linked by smpicc";
+    return memmem(image, length, "librankfold.", strlen("librankfold.")) ? nullptr : "it was not linked by smpicc";
 }
 
 static void *open_copy(const char *name, const char *image, size_t length)
@@ -76,7 +76,7 @@ static void *open_copy(const char *name, const char *image, size_t length)
     char *path = text_format("/proc/self/fd/%d", descriptor);
     void *handle = descriptor >= 0 && REAL(write)(descriptor, image, length) == (ssize_t)length
                        ? loader_load(path, RTLD_NOW)
-                       : NULL;
+                       : nullptr;
     free(path);
     return handle;
 }
@@ -95,9 +95,9 @@ static const char *add_program(const char *path, const struct stat *status)
     char *image = text_read_file(path, PTRDIFF_MAX, &length);
     const char *problem = image ? clear_executable_flag(image, length) : "it cannot be read";
     output_separate_ranks(); /* before the program takes its copy of `stdout` */
-    void *handle = problem ? NULL : open_copy(text_base_name(path), image, length);
+    void *handle = problem ? nullptr : open_copy(text_base_name(path), image, length);
     if (handle) {
-        VECTOR_PUSH(&programs, (struct program){status->st_dev, status->st_ino, NULL, handle});
+        VECTOR_PUSH(&programs, (struct program){status->st_dev, status->st_ino, nullptr, handle});
         find_main(handle, ((const Elf64_Ehdr *)image)->e_entry);
     } else if (!problem) {
         problem = dlerror();
@@ -115,7 +115,7 @@ bool program_load(struct command *command, const char *name, const char *search,
     while (path && index < programs.count &&
            (programs.items[index].device != status.st_dev || programs.items[index].inode != status.st_ino))
         index++;
-    *problem = !path ? "there is no such program" : index == programs.count ? add_program(path, &status) : NULL;
+    *problem = !path ? "there is no such program" : index == programs.count ? add_program(path, &status) : nullptr;
     free(path);
     if (*problem)
         return false;

@@ -16,7 +16,7 @@ static void *tick(void *argument UNUSED)
 {
     for (REAL(sleep)(QUIET_SECONDS);; REAL(usleep)(PERIOD_MICROSECONDS))
         progress_is_due = true;
-    return NULL;
+    return nullptr;
 }
 
 void progress_start(void)

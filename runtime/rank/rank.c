@@ -72,11 +72,11 @@ void rank_activate(struct rank *rank)
 
 void rank_leave_thread(void)
 {
-    libc_keys_switch(active_here, NULL);
+    libc_keys_switch(active_here, nullptr);
     if (cxx_is_used)
         cxx_state_leave_thread(active_here);
-    running_rank = active_here = NULL;
-    running_task = NULL;
+    running_rank = active_here = nullptr;
+    running_task = nullptr;
 }
 
 /* For share/rankfold/ranks_gdb.py. */
@@ -95,7 +95,7 @@ static char **copy_arguments(const struct command *command)
         copy[i] = text;
         text = stpcpy(text, command->arguments[i]) + 1;
     }
-    copy[command->argument_count] = NULL;
+    copy[command->argument_count] = nullptr;
     return copy;
 }
 
@@ -167,7 +167,7 @@ static void record_failure(const struct rank *rank, int status)
     if (!failure_count++)
         first_failure = status;
     if (failure_count <= FAILURES_SHOWN)
-        report_error("exit", (struct place){0}, "rank %d exited with status %d", rank->id, status);
+        report_error("exit", (struct place){}, "rank %d exited with status %d", rank->id, status);
 }
 
 void rank_exit(int status, bool run_handlers)
@@ -201,7 +201,7 @@ void rank_exit(int status, bool run_handlers)
 static void report_other_failures(void)
 {
     if (failure_count > FAILURES_SHOWN)
-        report_note((struct place){0}, "%d more ranks exited with a non-zero status", failure_count - FAILURES_SHOWN);
+        report_note((struct place){}, "%d more ranks exited with a non-zero status", failure_count - FAILURES_SHOWN);
 }
 
 double ranks_end_date(void)
@@ -229,7 +229,7 @@ static void fail_over_time(void)
 {
     engine_now = engine_limit;
     output_flush_all();
-    report_error("max-time", (struct place){0},
+    report_error("max-time", (struct place){},
                  "the simulated time passed --max-time, %g s, with %d of %d ranks still running", engine_limit,
                  live_count, rank_count());
     hooks->on_stop(true);
@@ -303,9 +303,9 @@ int ranks_run(const struct command *command, const struct rank_hooks *rank_hooks
     stacks_init(count, loader_wants_executable_stack());
     crash_handlers_install(hooks->on_stop);
     memory_watch_start();
-    pthread_atfork(output_flush, NULL, become_child);
+    pthread_atfork(output_flush, nullptr, become_child);
     if (count > 1)
-        REAL(on_exit)(report_early_end, NULL);
+        REAL(on_exit)(report_early_end, nullptr);
     launch_ranks(count, command);
     compute_init();
     workers_start(fail_if_unfinished);

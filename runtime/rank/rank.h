@@ -84,12 +84,12 @@ void rank_leave_thread(void);
 /* Runs the program as the options say, and returns the exit status of the run. */
 int ranks_run(const struct command *command, const struct rank_hooks *hooks, bool announce);
 /* Ends the running rank. Only exit() runs handlers and destructors. */
-__attribute__((noreturn)) void rank_exit(int status, bool run_handlers);
+[[noreturn]] void rank_exit(int status, bool run_handlers);
 bool ranks_have_failed(void);
 /* When the last rank exited, or else now. */
 double ranks_end_date(void);
 /* Ends the run as a deadlock, if no rank's failure explains it. */
-__attribute__((noreturn)) void ranks_fail_deadlocked(void);
+[[noreturn]] void ranks_fail_deadlocked(void);
 
 struct exit_handler {
     struct exit_handler *next;

@@ -8,9 +8,9 @@
 
 #define REAL(function)                                                                                                 \
     (__extension__({                                                                                                   \
-        static __typeof__(function) *found;                                                                            \
+        static typeof(function) *found;                                                                            \
         if (UNLIKELY(!found))                                                                                          \
-            found = (__typeof__(function) *)dlsym(RTLD_NEXT, #function);                                               \
+            found = (typeof(function) *)dlsym(RTLD_NEXT, #function);                                               \
         found;                                                                                                         \
     }))
 
@@ -18,7 +18,7 @@
 #define CALLED_EARLY __attribute__((no_sanitize("thread")))
 
 /* Null without AddressSanitizer. */
-__attribute__((weak, visibility("default"))) void __asan_init(void);
+[[gnu::weak, gnu::visibility("default")]] void __asan_init(void);
 
 enum { NANOSECONDS = 1000000000 };
 

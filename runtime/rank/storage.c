@@ -104,7 +104,7 @@ static void note_copied_variable(struct relocation relocation, void *context)
         return;
     struct range range = {relocation.site, relocation.site + relocation.copied_bytes};
     VECTOR_EACH (other, &storages) {
-        void *library = *other == storage ? NULL : REAL(dlopen)((*other)->module->path, RTLD_LAZY | RTLD_NOLOAD);
+        void *library = *other == storage ? nullptr : REAL(dlopen)((*other)->module->path, RTLD_LAZY | RTLD_NOLOAD);
         if (library && loader_module_at(dlsym(library, relocation.name)) == (*other)->module) {
             storage->alignment = (*other)->alignment = 0;
             add_image(storage, range);
@@ -171,7 +171,7 @@ static void note_pointer(struct relocation relocation, void *context)
         return;
     /* A pointer with no symbol is into its own module, even where it lies past the end. */
     const struct module *holder = relocation.is_own ? storage->module : loader_module_at((void *)relocation.target);
-    const struct storage *target = holder ? holder->storage : NULL;
+    const struct storage *target = holder ? holder->storage : nullptr;
     if (target && target->slot && relocation.target >= holder->writable.start &&
         !is_shared_variable(target, relocation.target))
         VECTOR_PUSH(&storage->pointers, (struct pointer){relocation.site, target});

@@ -35,7 +35,7 @@ static void add_area(struct area area, uintptr_t start, uintptr_t end, bool is_r
 
 size_t swap_add(struct range live, uintptr_t parked, uintptr_t *const *shifts, bool may_remap)
 {
-    struct area whole = {live, parked, shifts, NULL, false};
+    struct area whole = {live, parked, shifts, nullptr, false};
     size_t page = memory_page_size(), bytes = live.end - live.start;
     if (!may_remap || bytes < REMAP_BYTES || RUNNING_ON_VALGRIND) {
         add_area(whole, live.start, live.end, false);
@@ -69,7 +69,7 @@ static void park(struct area *area)
 {
     if (area->owner)
         move(area, parked_at(area, area->owner), (void *)area->live.start);
-    area->owner = NULL;
+    area->owner = nullptr;
 }
 
 void swap_out(void)

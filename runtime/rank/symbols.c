@@ -30,22 +30,22 @@ static int become_symbolizer(void *argument UNUSED)
     syscall(SYS_dup2, channel[1], STDIN_FILENO);
     syscall(SYS_dup2, channel[1], STDOUT_FILENO);
     syscall(SYS_dup2, syscall(SYS_open, "/dev/null", O_WRONLY), STDERR_FILENO);
-    syscall(SYS_execve, RANKFOLD_SYMBOLIZER, (const char *[]){"llvm-symbolizer", NULL}, (const char *[]){NULL});
+    syscall(SYS_execve, RANKFOLD_SYMBOLIZER, (const char *[]){"llvm-symbolizer", nullptr}, (const char *[]){nullptr});
     return STATUS_FAILURE;
 }
 
 /* The child shares our memory until it has become the symbolizer, so it starts as fast beside a million ranks. */
 void symbols_prepare(void)
 {
-    static char stack[SPAWN_STACK_BYTES] __attribute__((aligned(16)));
+    alignas(16) static char stack[SPAWN_STACK_BYTES];
     if (answers)
         return;
     answers = memory_try_reserve(ANSWERS_BYTES);
-    answers_end = answers ? answers + ANSWERS_BYTES : NULL;
+    answers_end = answers ? answers + ANSWERS_BYTES : nullptr;
     if (readlink("/proc/self/exe", executable, sizeof executable - 1) < 0 ||
         socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, channel) != 0)
         return;
-    clone(become_symbolizer, stack + sizeof stack, CLONE_VM | CLONE_VFORK, NULL);
+    clone(become_symbolizer, stack + sizeof stack, CLONE_VM | CLONE_VFORK, nullptr);
     close(channel[1]);
 }
 
@@ -69,23 +69,23 @@ static char *ask(const char *path, uintptr_t offset)
 
 static struct place parse_place(char *text)
 {
-    char *column = strrchr(text, ':'), *line = column ? memrchr(text, ':', column - text) : NULL;
+    char *column = strrchr(text, ':'), *line = column ? memrchr(text, ':', column - text) : nullptr;
     if (!line)
-        return (struct place){0};
+        return (struct place){};
     *line = '\0';
     size_t length = strlen(first_directory);
     if (text_starts_with(text, first_directory) && length && text[length] == '/')
         text += length + 1;
     while (text_starts_with(text, "./"))
         text += 2;
-    return (struct place){text, strtol(line + 1, NULL, 10)};
+    return (struct place){text, strtol(line + 1, nullptr, 10)};
 }
 
 int symbols_expand(const void *return_address, struct frame *frames, int most)
 {
     const struct module *module = loader_module_at(return_address);
     symbols_prepare();
-    *frames = (struct frame){0};
+    *frames = (struct frame){};
     if (!module || answers_end - answers < LONGEST_ANSWER)
         return 1;
     const char *path = *module->path ? module->path : executable;
@@ -93,7 +93,7 @@ int symbols_expand(const void *return_address, struct frame *frames, int most)
     int count = 0;
     for (char *rest = ask(path, offset); rest && *rest && count < most; count++) {
         const char *function = strsep(&rest, "\n");
-        frames[count] = (struct frame){.function = text_equal(function, "??") ? NULL : function};
+        frames[count] = (struct frame){.function = text_equal(function, "??") ? nullptr : function};
         if (rest)
             frames[count].place = parse_place(strsep(&rest, "\n"));
     }
@@ -106,7 +106,7 @@ int symbols_expand(const void *return_address, struct frame *frames, int most)
 
 struct frame symbols_find(const void *return_address)
 {
-    struct frame frame = {0};
+    struct frame frame = {};
     if (return_address)
         symbols_expand(return_address, &frame, 1);
     return frame;

@@ -10,11 +10,11 @@
 #include <errno.h>
 
 /* AddressSanitizer must be told of each change of stack. These are null without it. */
-__attribute__((weak, visibility("default"))) void __sanitizer_start_switch_fiber(void **fake_stack, const void *bottom,
+[[gnu::weak, gnu::visibility("default")]] void __sanitizer_start_switch_fiber(void **fake_stack, const void *bottom,
                                                                                  size_t size);
-__attribute__((weak, visibility("default"))) void
+[[gnu::weak, gnu::visibility("default")]] void
 __sanitizer_finish_switch_fiber(void *fake_stack, const void **old_bottom, size_t *old_size);
-__attribute__((weak, visibility("default"))) void __asan_unpoison_memory_region(const volatile void *address,
+[[gnu::weak, gnu::visibility("default")]] void __asan_unpoison_memory_region(const volatile void *address,
                                                                                 size_t size);
 
 /* ThreadSanitizer too, if the runtime itself is built with it. */
@@ -69,7 +69,7 @@ static void arrive_from_engine(void *fake_stack)
 }
 
 /* See include/errno.h. */
-__attribute__((noinline)) int *__rankfold_errno(void)
+[[gnu::noinline]] int *__rankfold_errno(void)
 {
     __asm__ volatile(""); /* so that no compiler finds it constant */
     return __errno_location();
@@ -77,7 +77,7 @@ __attribute__((noinline)) int *__rankfold_errno(void)
 
 static void task_entry(void)
 {
-    arrive_from_engine(NULL);
+    arrive_from_engine(nullptr);
     running_task->body(running_task);
 }
 
@@ -121,12 +121,12 @@ static void task_resume(struct event *event)
     running_task = task;
     errno = task->saved_errno;
 
-    void *fake_stack = NULL;
+    void *fake_stack = nullptr;
     leave(&fake_stack, task->stack.bottom, stack_bytes);
     void *target = task->stack_pointer;
     FOR_THREAD_SANITIZER(engine_fiber = __tsan_get_current_fiber(), __tsan_switch_to_fiber(task->fiber, 0));
     context_switch(&engine_stack_pointer, target);
-    arrive(fake_stack, NULL, NULL);
+    arrive(fake_stack, nullptr, nullptr);
 
     if (UNLIKELY(thread_is_parking))
         workers_after_switch();
@@ -134,8 +134,8 @@ static void task_resume(struct event *event)
         FOR_THREAD_SANITIZER(__tsan_destroy_fiber(exited.fiber));
         release_stack(exited.stack, exited.stack_pointer);
     }
-    running_task = NULL;
-    running_rank = NULL;
+    running_task = nullptr;
+    running_rank = nullptr;
     huge_pages_follow_heap();
     if (UNLIKELY(progress_is_due))
         progress_show();
@@ -147,7 +147,7 @@ void task_start(struct task *task, struct rank *rank, void (*body)(struct task *
     task_wake(task);
 }
 
-static inline __attribute__((always_inline)) void switch_to_engine(void **saved)
+[[gnu::always_inline]] static inline void switch_to_engine(void **saved)
 {
     void *target = engine_stack_pointer;
     FOR_THREAD_SANITIZER(__tsan_switch_to_fiber(engine_fiber, 0));
@@ -171,7 +171,7 @@ void task_block(void)
     }
     struct task *task = running_task;
     before_switch(task);
-    void *fake_stack = NULL;
+    void *fake_stack = nullptr;
     leave(&fake_stack, engine_stack_bottom, engine_stack_bytes);
     switch_to_engine(&task->stack_pointer);
     arrive_from_engine(fake_stack);
@@ -182,9 +182,9 @@ void task_exit(void)
     before_switch(running_task);
     exited = *running_task;
     running_task = &exited;
-    leave(NULL, engine_stack_bottom, engine_stack_bytes);
+    leave(nullptr, engine_stack_bottom, engine_stack_bytes);
     switch_to_engine(&exited.stack_pointer);
-    __builtin_unreachable();
+    unreachable();
 }
 
 void task_sleep(double seconds)

@@ -22,7 +22,7 @@ extern THREAD_LOCAL struct task *running_task;
 /* The task first runs when the caller blocks. Its body ends with task_exit(). */
 void task_start(struct task *task, struct rank *rank, void (*body)(struct task *task));
 /* From here on the runtime does not touch the task, which its owner may free once the engine runs again. */
-__attribute__((noreturn)) void task_exit(void);
+[[noreturn]] void task_exit(void);
 
 /* Returns once the running task's `resume` event has been posted or scheduled, and has fired. */
 void task_block(void);

@@ -191,7 +191,7 @@ void thread_block_main_task(void)
 void thread_resign(void)
 {
     thread_is_deputy = false;
-    running_task = NULL;
+    running_task = nullptr;
     ask_main(false);
     pthread_mutex_unlock(&running_rank->threads->turn);
 }
@@ -199,7 +199,7 @@ void thread_resign(void)
 static void thread_ends(void *argument)
 {
     struct thread *thread = argument;
-    self = NULL;
+    self = nullptr;
     pthread_mutex_lock(&thread->rank->threads->lock);
     list_remove(&thread->in_rank);
     thread->rank->thread_count -= !thread->is_openmp;
@@ -216,7 +216,7 @@ static void *thread_main(void *argument)
     sigset_t interruptions; /* its creator may have blocked every signal */
     sigemptyset(&interruptions);
     sigaddset(&interruptions, interruption());
-    pthread_sigmask(SIG_UNBLOCK, &interruptions, NULL);
+    pthread_sigmask(SIG_UNBLOCK, &interruptions, nullptr);
     void *result;
     pthread_cleanup_push(thread_ends, thread);
     result = thread->function(thread->argument);
@@ -228,15 +228,15 @@ static void *thread_main(void *argument)
 static void prepare(struct rank *rank)
 {
     struct threads *threads = rank->threads = NEW(struct threads);
-    pthread_mutex_init(&threads->turn, NULL);
-    pthread_mutex_init(&threads->lock, NULL);
+    pthread_mutex_init(&threads->turn, nullptr);
+    pthread_mutex_init(&threads->lock, nullptr);
     sem_init(&threads->to_main, 0, 0);
     sem_init(&threads->to_deputy, 0, 0);
     list_init(&threads->all);
     first_thread = pthread_self();
     /* The handler switches to other ranks, which may be interrupted in their turn. */
     struct sigaction action = {.sa_sigaction = on_interruption, .sa_flags = SA_SIGINFO | SA_RESTART | SA_NODEFER};
-    sigaction(interruption(), &action, NULL);
+    sigaction(interruption(), &action, nullptr);
 }
 
 EXPORT int pthread_create(pthread_t *restrict newthread, const pthread_attr_t *restrict attr,
@@ -274,7 +274,7 @@ void thread_start_own(void *(*function)(void *))
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
     pthread_t thread;
-    if (REAL(pthread_create)(&thread, NULL, function, NULL) == 0)
+    if (REAL(pthread_create)(&thread, nullptr, function, nullptr) == 0)
         pthread_detach(thread);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    pthread_sigmask(SIG_SETMASK, &before, nullptr);
 }

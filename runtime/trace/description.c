@@ -43,7 +43,7 @@ static int64_t length_in_comm(const struct description *description, const union
                               const char *length)
 {
     const struct comm *comm = process_find_comm(arguments[description_find(description, "comm")].pointer);
-    const struct topology *topology = comm ? comm_topology(comm) : NULL;
+    const struct topology *topology = comm ? comm_topology(comm) : nullptr;
     if (text_is_among(length, "sources destinations"))
         return topology ? topology_degree(topology, comm->rank, *length == 's' ? EDGES_IN : EDGES_OUT) : 0;
     if (text_equal(length, "dimensions"))
@@ -84,5 +84,5 @@ int64_t text_number(const char *text)
 
 const char *text_of_number(int64_t number)
 {
-    return number >= 0 && number < (int64_t)COUNT_OF(known_texts) ? known_texts[number] : NULL;
+    return number >= 0 && number < (int64_t)COUNT_OF(known_texts) ? known_texts[number] : nullptr;
 }

@@ -20,7 +20,7 @@ static void *archive_function(const char *name)
     return dlsym(library, name);
 }
 
-#define ARCHIVE(name) ((__typeof__(archive_##name) *)archive_function("archive_" #name))
+#define ARCHIVE(name) ((typeof(archive_##name) *)archive_function("archive_" #name))
 
 const char *trace_file_compression(const char *path)
 {
@@ -29,8 +29,8 @@ const char *trace_file_compression(const char *path)
 
 static const char *outcome(const struct trace_file *file, bool succeeded)
 {
-    const char *cause = succeeded ? NULL : file->archive ? ARCHIVE(error_string)(file->archive) : strerror(errno);
-    return succeeded ? NULL : text_copy(cause ? cause : "it is cut short or damaged");
+    const char *cause = succeeded ? nullptr : file->archive ? ARCHIVE(error_string)(file->archive) : strerror(errno);
+    return succeeded ? nullptr : text_copy(cause ? cause : "it is cut short or damaged");
 }
 
 static bool start_reading(struct trace_file *file)
@@ -41,7 +41,7 @@ static bool start_reading(struct trace_file *file)
     ARCHIVE(read_support_filter_zstd)(archive);
     ARCHIVE(read_support_format_raw)(archive);
     return ARCHIVE(read_open_fd)(archive, file->descriptor, BLOCK_BYTES) == ARCHIVE_OK &&
-           ARCHIVE(read_next_header)(archive, &(struct archive_entry *){NULL}) == ARCHIVE_OK;
+           ARCHIVE(read_next_header)(archive, &(struct archive_entry *){nullptr}) == ARCHIVE_OK;
 }
 
 static bool start_writing(struct trace_file *file, const char *path)
@@ -61,7 +61,7 @@ static bool start_writing(struct trace_file *file, const char *path)
 const char *trace_file_open(struct trace_file *file, const char *path, bool for_writing)
 {
     int flags = O_CLOEXEC | (for_writing ? O_WRONLY | O_CREAT | O_TRUNC : O_RDONLY);
-    *file = (struct trace_file){open(path, flags, 0666), NULL, for_writing};
+    *file = (struct trace_file){open(path, flags, 0666), nullptr, for_writing};
     if (file->descriptor < 0 || !*trace_file_compression(path))
         return outcome(file, file->descriptor >= 0);
     return outcome(file, for_writing ? start_writing(file, path) : start_reading(file));
@@ -85,11 +85,11 @@ const char *trace_file_write(struct trace_file *file, const void *data, size_t b
 
 const char *trace_file_close(struct trace_file *file)
 {
-    const char *problem = NULL;
+    const char *problem = nullptr;
     if (file->archive) {
         problem = outcome(file, !file->is_written || ARCHIVE(write_close)(file->archive) == ARCHIVE_OK);
         ARCHIVE(free)(file->archive);
-        file->archive = NULL;
+        file->archive = nullptr;
     }
     bool is_closed = file->descriptor < 0 || close(file->descriptor) == 0;
     return problem ? problem : outcome(file, is_closed);

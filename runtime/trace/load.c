@@ -209,7 +209,7 @@ static inline unsigned char *put_number(unsigned char *at, double number)
 static void read_comment(struct loader *loader, const char *line)
 {
     int64_t version = strncasecmp(line, TRACE_VERSION_LINE, strlen(TRACE_VERSION_LINE)) == 0
-                          ? strtoll(line + strlen(TRACE_VERSION_LINE), NULL, 10)
+                          ? strtoll(line + strlen(TRACE_VERSION_LINE), nullptr, 10)
                           : 0;
     if (version > TRACE_VERSION)
         fatal_at(loader->place, "the trace has version %" PRId64 ", and this Rankfold reads up to %d", version,
@@ -221,7 +221,7 @@ static void read_comment(struct loader *loader, const char *line)
 }
 
 /* Returns null for a line of another rank's in a file of one. */
-static inline __attribute__((always_inline)) struct rank_lines *lines_of(struct loader *loader, double rank)
+[[gnu::always_inline]] static inline struct rank_lines *lines_of(struct loader *loader, double rank)
 {
     if (UNLIKELY(!(rank >= 0 && rank < MOST_RANKS) || rank != (double)(int64_t)rank))
         fatal_at(loader->place, "expected a rank from 0 to %d, not %g", MOST_RANKS - 1, rank);
@@ -230,7 +230,7 @@ static inline __attribute__((always_inline)) struct rank_lines *lines_of(struct 
             report("warning: %s:%ld: lines of other ranks are skipped in the file of rank %" PRId64, loader->place.file,
                    loader->place.line, loader->only_rank);
         loader->has_warned = true;
-        return NULL;
+        return nullptr;
     }
     while (UNLIKELY(loader->trace->ranks.count <= (size_t)rank)) {
         VECTOR_PUSH(&loader->trace->ranks, (struct rank_lines){.path = loader->place.file});
@@ -285,7 +285,7 @@ static char *resolve(const char *name, const char *list)
         if (rest == name && access(name, F_OK) == 0)
             return text_copy(name);
     }
-    return NULL;
+    return nullptr;
 }
 
 /* The first file is a trace itself if its first line is a rank and a word, and no file has that name. */
@@ -296,7 +296,7 @@ static void read_first_file(struct loader *loader, char *line)
         return;
     }
     char *copy = text_format("%.*s", (int)((char *)rawmemchr(line, '\n') - line), line), *name = text_trim(copy);
-    char *path = *name && *name != '#' ? resolve(name, loader->place.file) : NULL;
+    char *path = *name && *name != '#' ? resolve(name, loader->place.file) : nullptr;
     char *after_rank = skip_blanks(name) + strspn(skip_blanks(name), "0123456789");
     if (path) {
         VECTOR_PUSH(&loader->paths, path);

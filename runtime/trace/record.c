@@ -154,10 +154,10 @@ static void write_completions(struct recorder *recorder)
 {
     size_t count = recorder->completions.count, known = 0;
     VECTOR_EACH (completion, &recorder->completions)
-        known += map_get(&recorder->requests, completion->id) != NULL;
+        known += map_get(&recorder->requests, completion->id) != nullptr;
     bool is_all = count > 1 && known == count && count == recorder->requests.count;
     VECTOR_EACH (completion, &recorder->completions) {
-        struct recorded_request *taken = take_request(recorder, completion->id), request = {0};
+        struct recorded_request *taken = take_request(recorder, completion->id), request = {};
         request = taken ? *taken : request;
         free(taken);
         line_pin_wildcard(recorder, request.source_position, completion->outcome.source, &request.source);
@@ -274,7 +274,7 @@ static int record_call(struct signature *signature, union argument *arguments)
     struct description *description = describe(signature);
     const struct treatment *treatment = treatment_of(description);
     bool is_in_program = rank_is_in_program();
-    union argument given[MOST_PARAMETERS] = {0};
+    union argument given[MOST_PARAMETERS] = {};
     MPI_Status status;
     if (treatment->source >= 0 && treatment->status >= 0 && !arguments[treatment->status].pointer)
         arguments[treatment->status].pointer = &status;
@@ -301,7 +301,7 @@ static int record_call(struct signature *signature, union argument *arguments)
         rank->burst_start = 0;
         program_suspend(rank);
     }
-    struct invocation call = {&recorders[rank->id], description, given, NULL};
+    struct invocation call = {&recorders[rank->id], description, given, nullptr};
     if (error == MPI_SUCCESS && is_poll)
         write_poll(&call, start);
     else if (error == MPI_SUCCESS)
@@ -332,6 +332,6 @@ int record_finish(int status)
         return status;
     }
     for (struct recorder *recorder = recorders; recorder < recorders + rank_count(); recorder++)
-        line_write(recorder, "end", NULL, 0, true);
+        line_write(recorder, "end", nullptr, 0, true);
     return record_files_write(recorders, rank_count()) ? 0 : STATUS_FAILURE;
 }

@@ -82,7 +82,7 @@ static const char *move_into_place(const char *draft, const char *draft_list, in
     for (int i = 0; i < count && is_well; i++)
         is_well = rename(file_in(draft, i), file_in(folder, i)) == 0;
     is_well = is_well && rename(draft_list, list_path) == 0;
-    const char *problem = is_well ? NULL : strerror(errno);
+    const char *problem = is_well ? nullptr : strerror(errno);
     for (int stale = count; is_well && unlink(file_in(folder, stale)) == 0;)
         stale++;
     free(folder);
@@ -93,7 +93,7 @@ bool record_files_write(struct recorder *recorders, int count)
 {
     int files = options.trace_in_one_file ? 1 : count;
     char *draft = text_format("%s.draft-XXXXXX", list_path);
-    const char *problem = mkdtemp(draft) ? NULL : strerror(errno);
+    const char *problem = mkdtemp(draft) ? nullptr : strerror(errno);
     char *draft_list = text_format("%s/list%s", draft, compression);
     for (int i = 0; i < files && !problem; i++)
         problem = write_ranks(file_in(draft, i), &recorders[i], count / files);

@@ -68,7 +68,7 @@ static bool write_point_to_point(const struct simgrid_form *form, const struct i
 {
     int id = call->request ? handle_to_int(*(void **)argument_named(call, "request").pointer) : 0;
     write_message(call->recorder, *form->action == 's', call->arguments, id,
-                  call->request ? call->request : &(struct recorded_request){0});
+                  call->request ? call->request : &(struct recorded_request){});
     return true;
 }
 
@@ -150,7 +150,7 @@ static bool write_collective(const struct simgrid_form *form, const struct invoc
     settle_sides(form, call, sides);
     line_begin(recorder, form->action, false);
     for (const char *field = form->fields; *field; field++) {
-        const struct side_given *side = &sides[strchr("rR>u", *field) != NULL];
+        const struct side_given *side = &sides[strchr("rR>u", *field) != nullptr];
         int64_t total = 0;
         for (int peer = 0; strchr("SR<>", *field) && peer < rank_count(); peer++) {
             total += count_for(call, side, peer);
@@ -202,7 +202,7 @@ const struct simgrid_form *simgrid_form_named(const char *name)
     for (size_t i = 0; i < COUNT_OF(forms); i++)
         if (text_is_among(name, forms[i].name))
             return &forms[i];
-    return NULL;
+    return nullptr;
 }
 
 bool simgrid_write(const struct simgrid_form *form, const struct invocation *call)

@@ -27,7 +27,7 @@ void replay_prepare(void)
         static const char *const polling[][2] = {
             {"smpi/grow-injected-times", "yes"}, {"smpi/test", "1e-4"}, {"smpi/iprobe", "1e-4"}};
         for (size_t i = 0; i < COUNT_OF(polling) && !traces.items[0]->is_ours; i++)
-            option_set(polling[i][0], polling[i][1], ORIGIN_DEFAULT, (struct place){0});
+            option_set(polling[i][0], polling[i][1], ORIGIN_DEFAULT, (struct place){});
         marks_allow_hollow();
     }
 }
@@ -71,7 +71,7 @@ MPI_Datatype replay_type(int64_t number)
 MPI_Op replay_op(enum trace_op op)
 {
     static struct op ordered = {.code = OP_USER}; /* no element is ever combined, so it needs no function */
-    static MPI_Op ops[] = {NULL, MPI_BOR, MPI_REPLACE, MPI_NO_OP};
+    static MPI_Op ops[] = {nullptr, MPI_BOR, MPI_REPLACE, MPI_NO_OP};
     if (!ops[TRACE_OP_ORDERED])
         ops[TRACE_OP_ORDERED] = handle_create(HANDLE_OP, &ordered);
     return ops[op];
@@ -95,7 +95,7 @@ struct held *replay_hold(struct replayer *replayer, uint64_t key, void *handle, 
 {
     struct held *held = pool_allocate(sizeof *held), *oldest = map_get(&replayer->held, key);
     *held = (struct held){handle, key, .last_alike = held, .arrays = replayer->arrays};
-    replayer->arrays = NULL;
+    replayer->arrays = nullptr;
     if (oldest)
         oldest->last_alike = oldest->last_alike->next_alike = held;
     else
@@ -146,7 +146,7 @@ void replay_wait_for_all(struct replayer *replayer)
 void replay_init(struct replayer *replayer)
 {
     if (!replayer->has_initialized)
-        PMPI_Init(NULL, NULL);
+        PMPI_Init(nullptr, nullptr);
     replayer->has_initialized = true;
 }
 
@@ -200,7 +200,7 @@ EXPORT int __rankfold_replay(void)
     if (replayer.has_initialized && !replayer.has_finalized)
         PMPI_Finalize();
     rank_settle(running_rank);
-    running_process()->place = NULL;
+    running_process()->place = nullptr;
     for (size_t i = 0; i < replayer.held.capacity; i++)
         while (replayer.held.entries[i].value)
             replay_release(&replayer, replayer.held.entries[i].value);

@@ -36,7 +36,7 @@ struct replayer {
     bool has_initialized, has_finalized;
 };
 
-__attribute__((noreturn)) void replay_refuse(const struct replayer *replayer, size_t field);
+[[noreturn]] void replay_refuse(const struct replayer *replayer, size_t field);
 
 /* A field that must be there, and a whole number within the limits. */
 static inline int64_t replay_integer(const struct replayer *replayer, size_t field, int64_t lowest, int64_t highest)

@@ -29,7 +29,7 @@ static void *take_handle(struct decoding *decoding, const struct parameter *para
     int64_t id = decoding->given[position] = take(decoding, INT32_MIN, INT32_MAX);
     const struct held *held = map_get(&decoding->replayer->held, key_of_id(id));
     decoding->names_lost_request |= !held && text_equal(parameter->name, "request");
-    return held ? held->handle : id >= 0 && id < FIRST_HANDLE ? (void *)id : NULL;
+    return held ? held->handle : id >= 0 && id < FIRST_HANDLE ? (void *)id : nullptr;
 }
 
 static void *take_array(struct decoding *decoding, enum field field, int position)
@@ -113,7 +113,7 @@ static void keep_handles(const struct decoding *decoding, const struct descripti
         void *handle = decoding->handles[i];
         struct held *old = field == FIELD_MADE || (field == FIELD_HELD && handle_is_predefined(handle))
                                ? map_get(&replayer->held, key_of_id(decoding->given[i]))
-                               : NULL;
+                               : nullptr;
         if (old && !old->is_awaited)
             replay_release(replayer, old);
         const struct request *request = handle_object(handle, HANDLE_REQUEST);
@@ -126,7 +126,7 @@ void replay_filetype(struct replayer *replayer)
 {
     struct decoding decoding = {.replayer = replayer};
     int64_t extent = take_any(&decoding);
-    VECTOR(struct part) parts = {0};
+    VECTOR(struct part) parts = {};
     while (decoding.next_field < replayer->fields.count) {
         struct part part = {.offset = take_any(&decoding), .type = datatype_find(MPI_BYTE)};
         part.repeats = take(&decoding, 1, LARGEST_FIELD);

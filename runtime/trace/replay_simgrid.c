@@ -174,7 +174,7 @@ static void run_exchange(struct replayer *replayer, const struct action *action 
 static struct held *request_named(struct replayer *replayer)
 {
     if (is_old(replayer))
-        return list_is_empty(&replayer->requests) ? NULL
+        return list_is_empty(&replayer->requests) ? nullptr
                                                   : CONTAINER_OF(replayer->requests.previous, struct held, in_order);
     if (replayer->trace->is_ours)
         return map_get(&replayer->held, key_of_id(count_at(replayer, 3)));
@@ -207,13 +207,13 @@ static void run_test(struct replayer *replayer, const struct action *action UNUS
     MPI_Request request = held->handle;
     bool was_complete = request == MPI_REQUEST_NULL;
     if (!was_complete)
-        PMPI_Test(&request, &(int){0}, MPI_STATUS_IGNORE);
+        PMPI_Test(&request, &(int){}, MPI_STATUS_IGNORE);
     held->handle = request;
     if (is_old(replayer))
         return;
     uint64_t key = held->key;
     replayer->arrays = held->arrays;
-    held->arrays = NULL;
+    held->arrays = nullptr;
     replay_release(replayer, held);
     if (!was_complete)
         replay_hold(replayer, key, request, true);
@@ -287,7 +287,7 @@ static struct collective_line read_collective(struct replayer *replayer, const c
     bool lacks_count = replayer->trace->is_simgrids && !is_old(replayer) &&
                        count + 1 == strlen(letters) + (strchr(letters, 'S') ? replayer->size - 1 : 0);
     for (const char *letter = letters; *letter; letter++) {
-        int side = strchr("rRu", *letter) != NULL;
+        int side = strchr("rRu", *letter) != nullptr;
         if (*letter == 's' || (*letter == 'r' && !lacks_count)) {
             line.counts[side] = count_at(replayer, field++);
         } else if (*letter == 'S' || *letter == 'R') {

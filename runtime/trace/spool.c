@@ -93,7 +93,7 @@ void spool_overwrite(struct spool *spool, int64_t position, const void *item, si
 void spool_rewind(struct spool *spool)
 {
     spool->tail_bytes = spool->written ? (uint32_t)(spool->at - spool->written->data) : 0;
-    spool->at = spool->end = NULL;
+    spool->at = spool->end = nullptr;
 }
 
 bool spool_next_chunk(struct spool *spool)
@@ -102,7 +102,7 @@ bool spool_next_chunk(struct spool *spool)
     if (!spool->first_offset) {
         free(spool->written);
         free(spool->read);
-        *spool = (struct spool){0};
+        *spool = (struct spool){};
         return false;
     }
     if (spool->first_offset == spool->offset) {

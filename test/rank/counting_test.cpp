@@ -61,8 +61,8 @@ const Build builds[] = {
     {"O0", "smpicc $COUNT -O0 $S/kernel.c work.o -o app", "kernel.c: rewritten"},
     {"O2", "smpicc $COUNT -O2 -Wall -c $S/kernel.c && smpicc $COUNT kernel.o work.o -o app", "kernel.c: rewritten"},
     {"O3Stripped", "smpicc $COUNT -O3 -ffunction-sections $S/kernel.c work.o -s -Wl,--gc-sections -o app", "own copy"},
-    {"ClangO0", "SMPI_CC=clang-19 smpicc $COUNT -O0 $S/kernel.c work.o -o app", "kernel.c: rewritten"},
-    {"ClangO3", "SMPI_CC=clang-19 smpicc $COUNT -O3 -Werror $S/kernel.c work.o -o app", "kernel.c: rewritten"},
+    {"ClangO0", "SMPI_CC=clang-22 smpicc $COUNT -O0 $S/kernel.c work.o -o app", "kernel.c: rewritten"},
+    {"ClangO3", "SMPI_CC=clang-22 smpicc $COUNT -O3 -Werror $S/kernel.c work.o -o app", "kernel.c: rewritten"},
     {"Library", "smpicc $COUNT -O2 -fPIC -shared $S/kernel.c -o k.so && smpicc work.o ./k.so -o app", "own copy"},
     {"LinkTime", "smpicc $COUNT -O2 -flto $S/kernel.c work.o -o app", "kernel.c: rewritten"},
     {"Sanitized", "smpicc $COUNT -O1 -fsanitize=address $S/kernel.c work.o -o app", "left as it is"},
@@ -71,7 +71,7 @@ const Build builds[] = {
      "left as it is"},
     {"CxxO0", "smpicxx $COUNT -O0 $S/exceptions.cpp work.o -o app", "exceptions.cpp: filtered"},
     {"CxxO3", "smpicxx $COUNT -O3 $S/exceptions.cpp work.o -o app", "exceptions.cpp: filtered"},
-    {"ClangCxx", "SMPI_CXX=clang++-19 smpicxx $COUNT -O2 $S/exceptions.cpp work.o -o app", "exceptions.cpp: filtered"},
+    {"ClangCxx", "SMPI_CXX=clang++-22 smpicxx $COUNT -O2 $S/exceptions.cpp work.o -o app", "exceptions.cpp: filtered"},
     {"FortranO0", "smpif90 $COUNT -O0 $S/kernel.f90 work.o -o app", "kernel.f90: filtered"},
     {"FortranO3", "smpif90 $COUNT -O3 $S/kernel.f90 work.o -o app", "kernel.f90: filtered"},
     {"OpenMp", "smpicc $COUNT -O2 -fopenmp $S/regions.c work.o -o app", "regions.c: rewritten"},
@@ -100,7 +100,7 @@ TEST_F(Counting, EachInstructionCountsOnceAndFlagsSurvive)
 
 TEST_F(Counting, DebuggingInformationAndPathsChangeNothing)
 {
-    for (const std::string compiler : {"gcc", IS_SANITIZED ? "cc" : "clang-19"}) {
+    for (const std::string compiler : {"gcc", IS_SANITIZED ? "cc" : "clang-22"}) {
         compile("export SMPI_CC=" + compiler + "\nsmpicc --smpi-count -O2 -g0 $S/work.c $S/kernel.c -o app && " +
                 "mkdir -p a/folder && cp $S/*.c a/folder && cd a/folder && " +
                 "smpicc --smpi-count -O2 -g3 work.c kernel.c -o other");
@@ -119,7 +119,7 @@ TEST_F(Counting, ARegionIsSpreadOverTheCoresAndRepeatsWhateverItsSchedule)
     };
     const double alone = simulate(onCores("1") + " ./app 100000").seconds;
     EXPECT_NEAR(alone / expectRepeatableAndProportional(onCores("4")).seconds, 4, 0.05);
-    for (const std::string compiler : {"gcc", IS_SANITIZED ? "cc" : "clang-19"}) {
+    for (const std::string compiler : {"gcc", IS_SANITIZED ? "cc" : "clang-22"}) {
         compile("SMPI_CC=" + compiler + " smpicc --smpi-count -O2 -fopenmp $S/work.c $S/schedules.c -o app");
         const Outcome counted = simulate(onCores("4") + " ./app 3000");
         EXPECT_EQ(counted.checksum, std::to_string(7 * 3000 * 2999 / 2));

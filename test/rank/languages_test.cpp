@@ -41,7 +41,7 @@ TEST_P(Cxx, AFilteredObjectIsRightInAnyLink)
         buildAndRun("$(smpicxx -show main.cpp state.o -o app)");
 }
 
-INSTANTIATE_TEST_SUITE_P(Languages, Cxx, testing::Values("g++ -O0", "g++ -O3", "clang++-19 -O2"),
+INSTANTIATE_TEST_SUITE_P(Languages, Cxx, testing::Values("g++ -O0", "g++ -O3", "clang++-22 -O2"),
                          [](const auto &info) { return std::to_string(info.index); });
 
 using Fortran = Workspace;
@@ -97,5 +97,5 @@ TEST_P(OpenMp, EachRankHasItsTeamOnItsCores)
     EXPECT_EQ(succeed(start + "-np 1 ./app spreading"), "8 4 2 2 2\n");
 }
 
-INSTANTIATE_TEST_SUITE_P(Languages, OpenMp, testing::Values("smpicc", "gcc", "SMPI_CC=clang-19 smpicc"),
+INSTANTIATE_TEST_SUITE_P(Languages, OpenMp, testing::Values("smpicc", "gcc", "SMPI_CC=clang-22 smpicc"),
                          [](const auto &info) { return std::to_string(info.index); });

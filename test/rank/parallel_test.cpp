@@ -71,8 +71,7 @@ TEST_F(Threads, AnalyzeSaysWhyAProgramKeepsToOneThread)
         "\n#include <mpi.h>\n#include <signal.h>\nint main(void) { MPI_Init(0, 0); USE; return MPI_Finalize(); }\n";
     write("local.c", "__thread volatile int x;\n#define USE x++" + body);
     write("signal.c", "#define USE signal(SIGUSR1, SIG_IGN)" + body);
-    succeed("smpicc local.c -o local && smpicc signal.c -o signal && cc signal.c -o plain $(smpicc --showme:compile) "
-            "$(smpicc --showme:link)");
+    succeed("smpicc local.c -o local && smpicc signal.c -o signal && smpicc -flto signal.c -o plain");
     EXPECT_TRUE(
         has(run("smpirun -np 2 --jobs 2 -analyze ./local").err, "one thread: the program has thread-local variables"));
     EXPECT_TRUE(has(run("smpirun -np 2 --jobs 2 -analyze ./signal").err, "handles signals"));

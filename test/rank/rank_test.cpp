@@ -73,7 +73,7 @@ TEST_P(Storage, WhatTheAuditsRefuseIsSwapped)
 }
 
 INSTANTIATE_TEST_SUITE_P(Rank, Storage,
-                         testing::Combine(testing::Values("gcc", "clang-19"), testing::Values("-O0", "-O3")),
+                         testing::Combine(testing::Values("gcc", "clang-22"), testing::Values("-O0", "-O3")),
                          [](const auto &info) {
                              return std::string(std::get<0>(info.param), 3) + (std::get<1>(info.param) + 1);
                          });

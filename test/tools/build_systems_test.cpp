@@ -33,7 +33,7 @@ TEST_F(Project, CompilerFlags)
         expectRight(define + "$M main.c part.c -o app");
         expectRight(define + "$M -fPIC -shared part.c -o p.so; $M main.c -x none ./p.so -o app");
     }
-    expectRight("SMPI_CC=clang-19 smpicc -std=c23 main.c part.c -o app");
+    expectRight("SMPI_CC=clang-22 smpicc -std=c23 main.c part.c -o app");
 }
 
 TEST_F(Project, CoverageCountsEveryRank)
@@ -75,7 +75,7 @@ TEST_F(Project, MesonAndPkgConfig)
 
 TEST_F(Project, CMakeInEachWay)
 {
-    write("CMakeLists.txt", "cmake_minimum_required(VERSION 3.20)\nproject(p C)\nfind_package(MPI REQUIRED)\n"
+    write("CMakeLists.txt", "cmake_minimum_required(VERSION 4.4)\nproject(p C)\nfind_package(MPI REQUIRED)\n"
                             "add_library(part SHARED part.c)\nadd_executable(app main.c)\n"
                             "target_link_libraries(app part MPI::MPI_C)\n");
     for (const std::string way :
@@ -89,7 +89,7 @@ TEST_F(Project, CMakeInEachWay)
 TEST_F(Project, AnInstallationThatWasMoved)
 {
     write("CMakeLists.txt",
-          "cmake_minimum_required(VERSION 3.20)\nproject(p C)\nfind_package(Rankfold 0.1 REQUIRED)\n"
+          "cmake_minimum_required(VERSION 4.4)\nproject(p C)\nfind_package(Rankfold 0.1 REQUIRED)\n"
           "add_executable(app main.c part.c)\ntarget_link_libraries(app Rankfold::MPI)\nenable_testing()\n"
           "smpi_add_test(NAME sum RANKS 3 PLATFORM p.xml OPTIONS -map COMMAND app)\n");
     succeed("cp " SOURCE_DIR "/examples/fat-tree.xml p.xml; cmake --install " BUILD_DIR

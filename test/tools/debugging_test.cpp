@@ -4,7 +4,7 @@ using Debugging = Workspace;
 
 TEST_F(Debugging, SanitizersFindTheProgramsBugsOnly)
 {
-    for (const std::string compiler : {"gcc", "clang-19"}) {
+    for (const std::string compiler : {"gcc", "clang-22"}) {
         if (IS_SANITIZED && compiler != "gcc")
             continue;
         succeed("SMPI_CC=" + compiler + " smpicc -g -fsanitize=address,undefined $P/faults.c -o faults");

@@ -7,7 +7,7 @@ TEST_F(Smpicc, DiagnosticsAreThoseOfTheOriginal)
     write("warns.c", "int table[4];\nstatic int unused;\nint get(int i)\n{\n    int late;\n    if (i) late = i;\n    "
                      "return table[9] + (table[0] == 1u) + late;\n}\n");
     write("fails.c", "int total;\nvoid add(void) { total += missing; }\n");
-    for (const std::string compiler : {"gcc", "clang-19"}) {
+    for (const std::string compiler : {"gcc", "clang-22"}) {
         for (const char *file : {"warns.c", "fails.c"}) {
             const std::string arguments = std::string(" -O2 -Wall -Wextra -c ") + file;
             const Result plain = run(compiler + arguments),
@@ -119,7 +119,7 @@ TEST_F(Smpirun, BadInputIsNamed)
         {"-platfrom p.xml ./process", "unknown flag '-platfrom'; did you mean '-platform'?"},
         {"--cfg=smpi/host-sped:1Gf ./process", "did you mean 'smpi/host-speed'?"},
         {"--cfg=smpi/bcast:binomal_tree ./process", "did you mean 'binomial_tree'?"},
-        {"--cfg=network/model:ns-3 ./process", "expected one of: SMPI CM02 LV08 raw"},
+        {"--cfg=network/model:ns-3 ./process", "ns-3 is not supported"},
         {"--cfg=network/solver:bmf ./process", "'network/solver:bmf' is not supported"},
         {"-np four ./process", "bad value 'four'"},
         {"-np 2", "no program was given"},

@@ -73,7 +73,7 @@ def body(entry: Entry) -> str:
     passed += [each.kind.passed.format(each.name) if entry.declaration_of(each.kind) else each.kind.absent
                for each in row.parameters if each.kind.inner]
     if row.returned:
-        return (f"    guard_begin();\n    __auto_type result = {row.target}({', '.join(passed)});\n"
+        return (f"    guard_begin();\n    auto result = {row.target}({', '.join(passed)});\n"
                 "    guard_end();\n    return result;\n")
     if "tool" in row.options:
         result = f"{row.target}({', '.join(passed)})"

@@ -45,7 +45,7 @@ SAME_AS = {"count": "int", "unit": "int", "aint": "Aint", "count*": "int*", "uni
 CONVERSIONS = {
     "in": by_address(CHOICE),
     "out": by_address(CHOICE),
-    "detached": Conversion(CHOICE, "void *{0} UNUSED", "&(void *){{NULL}}"),
+    "detached": Conversion(CHOICE, "void *{0} UNUSED", "&(void *){{}}"),
     "ranges": by_address("integer(4) :: {}(3, *)"),
     "text": text_in(TEXT, "fortran_text(&scratch, {0}, {0}_length)"),
     "phrase": text_in(TEXT, "fortran_phrase(&scratch, {0}, {0}_length)"),
@@ -144,7 +144,7 @@ class Routine:
         call = f"{prefix}{self.entry.name}({passed})"
         lines = [each.before.format(name) for name, each in self.arguments if each.before]
         lines.append("call_outer_site = __builtin_return_address(0);")
-        lines.append(f"int code = {call};" if self.has_error else f"__auto_type result = {call};" if self.result else f"{call};")
+        lines.append(f"int code = {call};" if self.has_error else f"auto result = {call};" if self.result else f"{call};")
         lines += [each.after.format(name) for name, each in self.arguments if each.after]
         lines += ["*ierror = code;"] * self.has_error
         if any("&scratch" in line for line in lines):

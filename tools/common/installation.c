@@ -10,7 +10,7 @@ const char *installed_path(const char *relative)
 {
     static char *prefix;
     if (!prefix) {
-        prefix = realpath("/proc/self/exe", NULL);
+        prefix = realpath("/proc/self/exe", nullptr);
         if (!prefix)
             fatal(STATUS_FAILURE, "cannot find where Rankfold is installed: %s", strerror(errno));
         for (int level = 0; level < 2; level++) /* PREFIX/bin/TOOL */

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <glib.h>
-#include <stdbool.h>
 
 /* On a logarithmic axis, the ticks of counts and bytes are powers of 2. */
 enum plot_unit { PLOT_NUMBER, PLOT_COUNT, PLOT_BYTES, PLOT_SECONDS };

@@ -13,7 +13,7 @@ static void print_times(void)
 {
     enum { LARGEST = 1 << 24 };
     int rank;
-    MPI_Init(NULL, NULL);
+    MPI_Init(nullptr, nullptr);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     char *buffer = calloc(LARGEST, 1);
     if (rank == 0)

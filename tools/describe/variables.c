@@ -31,7 +31,7 @@ static json_t *control_object(int index)
 {
     struct entry entry = blank;
     int scope;
-    MPI_T_cvar_get_info(index, entry.name, &entry.name_length, NULL, &entry.type, NULL, entry.description,
+    MPI_T_cvar_get_info(index, entry.name, &entry.name_length, nullptr, &entry.type, nullptr, entry.description,
                         &entry.description_length, &entry.binding, &scope);
     return entry_object(&entry, scope == MPI_T_SCOPE_CONSTANT ? "constant" : "writable");
 }
@@ -42,15 +42,15 @@ static json_t *performance_object(int index)
                                           "low watermark", "counter", "aggregate", "timer",      "generic"};
     struct entry entry = blank;
     int class;
-    MPI_T_pvar_get_info(index, entry.name, &entry.name_length, NULL, &class, &entry.type, NULL, entry.description,
-                        &entry.description_length, &entry.binding, NULL, NULL, NULL);
+    MPI_T_pvar_get_info(index, entry.name, &entry.name_length, nullptr, &class, &entry.type, nullptr, entry.description,
+                        &entry.description_length, &entry.binding, nullptr, nullptr, nullptr);
     return entry_object(&entry, classes[class - MPI_T_PVAR_CLASS_STATE]);
 }
 
 static json_t *event_object(int index)
 {
     struct entry entry = blank;
-    MPI_T_event_get_info(index, entry.name, &entry.name_length, NULL, NULL, NULL, NULL, NULL, NULL, entry.description,
+    MPI_T_event_get_info(index, entry.name, &entry.name_length, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr, entry.description,
                          &entry.description_length, &entry.binding);
     return entry_object(&entry, "event");
 }
@@ -69,8 +69,8 @@ static json_t *members(int category, int (*list)(int, int, int *), json_t *(*obj
 static json_t *category_object(int index)
 {
     struct entry entry = blank;
-    MPI_T_category_get_info(index, entry.name, &entry.name_length, entry.description, &entry.description_length, NULL,
-                            NULL, NULL);
+    MPI_T_category_get_info(index, entry.name, &entry.name_length, entry.description, &entry.description_length, nullptr,
+                            nullptr, nullptr);
     return json_pack("{ss ss so so so so}", "name", entry.name, "description", entry.description, "control_variables",
                      members(index, MPI_T_category_get_cvars, control_object), "performance_variables",
                      members(index, MPI_T_category_get_pvars, performance_object), "events",
@@ -100,7 +100,7 @@ static void print_category(const json_t *category, int indent)
 void print_variables(bool as_json)
 {
     int root;
-    MPI_T_init_thread(MPI_THREAD_SINGLE, &(int){0});
+    MPI_T_init_thread(MPI_THREAD_SINGLE, &(int){});
     MPI_T_category_get_index("rankfold", &root);
     json_t *tree = category_object(root);
     if (as_json) {

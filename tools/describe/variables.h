@@ -1,5 +1,3 @@
 #pragma once
 
-#include <stdbool.h>
-
 void print_variables(bool as_json);

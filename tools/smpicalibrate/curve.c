@@ -109,7 +109,7 @@ static void find_pieces(GArray *pieces, const struct point *points, const double
     };
     g_autofree struct choice *best = g_new0(struct choice, count + 1);
     for (size_t first = count; first-- > 0;) {
-        struct sums sums = {0};
+        struct sums sums = {};
         best[first] = (struct choice){.cost = INFINITY, .end = count};
         for (size_t end = first + 1; end <= count; end++) {
             struct choice choice = {.end = end};

@@ -28,11 +28,11 @@ static struct {
 static const GOptionEntry flags[] = {
     {"output", 'o', 0, G_OPTION_ARG_FILENAME, &given.output, "The platform to write", "FILE"},
     {"plot", 0, 0, G_OPTION_ARG_FILENAME, &given.plot, "The plot to write; by default beside it, as .svg", "FILE"},
-    {"within", 0, 0, G_OPTION_ARG_NONE, &given.is_within, "The CSV files in DIR are of two ranks on one host", NULL},
+    {"within", 0, 0, G_OPTION_ARG_NONE, &given.is_within, "The CSV files in DIR are of two ranks on one host", nullptr},
     {"nodes", 0, 0, G_OPTION_ARG_STRING, &given.nodes, "Hosts: 128, or 1 if only one was measured", "N"},
     {"cores", 0, 0, G_OPTION_ARG_STRING, &given.cores, "Cores of a host; by default as recorded", "N"},
     {"speed", 0, 0, G_OPTION_ARG_STRING, &given.speed, "Speed of a core: 1Gf", "SPEED"},
-    {0},
+    {},
 };
 
 /* A placement that was not measured keeps null sizes. */
@@ -41,7 +41,7 @@ static void read_folder(const char *folder, struct timings measured[PLACEMENTS])
     if (!g_file_test(folder, G_FILE_TEST_IS_DIR))
         fatal(STATUS_BAD_INPUT, "there is no folder '%s'", folder);
     for (enum placement i = WITHIN; i < PLACEMENTS; i++) {
-        g_autofree char *path = g_build_filename(folder, placement_names[i], NULL);
+        g_autofree char *path = g_build_filename(folder, placement_names[i], nullptr);
         if (!g_file_test(path, G_FILE_TEST_IS_DIR))
             continue;
         measured[i] = timings_read(path);
@@ -122,7 +122,7 @@ static char *draw(const struct timings measured[PLACEMENTS], const struct cluste
         for (int is_predicted = 0; is_predicted < 2 && cluster->is_measured[i]; is_predicted++) {
             guint count = measured[i].sizes->len;
             struct plot_point *points = g_new(struct plot_point, count);
-            char *name = g_strconcat(is_predicted ? "Predicted " : "Median measured ", placement_phrases[i], NULL);
+            char *name = g_strconcat(is_predicted ? "Predicted " : "Median measured ", placement_phrases[i], nullptr);
             for (guint j = 0; j < count; j++) {
                 const struct timing *size = &g_array_index(measured[i].sizes, struct timing, j);
                 points[j].x = size->bytes;
@@ -132,7 +132,7 @@ static char *draw(const struct timings measured[PLACEMENTS], const struct cluste
             g_ptr_array_add(owned, points);
             g_ptr_array_add(owned, name);
         }
-    GString *svg = g_string_new(NULL);
+    GString *svg = g_string_new(nullptr);
     plot_append_svg(svg, &plot);
     return g_string_free(svg, false);
 }
@@ -167,7 +167,7 @@ int fit_command(char **arguments)
     const char *folder = parse_arguments(arguments, "Writes a platform that takes the times in DIR.", flags);
     if (!given.output)
         fatal(STATUS_BAD_INPUT, "name the platform to write, as in -o platform.xml");
-    struct destination platform = destination_prepare(given.output), picture = {0};
+    struct destination platform = destination_prepare(given.output), picture = {};
     if (!given.plot && platform.is_file) {
         size_t stem = strlen(given.output) - (text_ends_with(given.output, ".xml") ? strlen(".xml") : 0);
         given.plot = g_strdup_printf("%.*s.svg", (int)stem, given.output);
@@ -177,7 +177,7 @@ int fit_command(char **arguments)
     if (destination_replaces(&platform, given.plot))
         fatal(STATUS_BAD_INPUT, "the platform and the plot are both '%s'", given.plot);
 
-    struct timings measured[PLACEMENTS] = {0};
+    struct timings measured[PLACEMENTS] = {};
     read_folder(folder, measured);
     struct cluster cluster = fit_cluster(measured);
     g_autofree char *xml = cluster_to_xml(&cluster), *svg = draw(measured, &cluster);

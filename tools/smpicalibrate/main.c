@@ -14,12 +14,12 @@ static const char usage[] = "Usage: smpicalibrate measure DIR [--hosts A,B] [OPT
 
 const char *parse_arguments(char **arguments, const char *summary, const GOptionEntry *flags)
 {
-    g_autofree char *name = g_strconcat("smpicalibrate ", arguments[0], NULL);
+    g_autofree char *name = g_strconcat("smpicalibrate ", arguments[0], nullptr);
     g_set_prgname(name);
     g_autoptr(GOptionContext) context = g_option_context_new("DIR");
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     g_option_context_set_summary(context, summary);
-    g_option_context_add_main_entries(context, flags, NULL);
+    g_option_context_add_main_entries(context, flags, nullptr);
     int count = (int)g_strv_length(arguments);
     if (!g_option_context_parse(context, &count, &arguments, &error))
         fatal(STATUS_BAD_INPUT, "%s; see %s --help", error->message, name);

@@ -29,7 +29,7 @@ static const GOptionEntry flags[] = {
     {"duration", 0, 0, G_OPTION_ARG_STRING, &given.duration, "Time to measure for, in all: 60", "SECONDS"},
     {"seed", 0, 0, G_OPTION_ARG_STRING, &given.seed, "Chooses the sizes and their order: 1", "N"},
     {"largest", 0, 0, G_OPTION_ARG_STRING, &given.largest, "The largest message: 16777216", "BYTES"},
-    {0},
+    {},
 };
 
 static const char *const result_files[] = {"PingPong.csv", "Isend.csv", "Recv.csv", "Test.csv",
@@ -75,10 +75,10 @@ static void stop_if_signalled(void)
 static char **command_words(const char *flag, const char *text, const char *wrapper)
 {
     char **words;
-    g_autoptr(GError) error = NULL;
-    if (!g_shell_parse_argv(text, NULL, &words, &error))
+    g_autoptr(GError) error = nullptr;
+    if (!g_shell_parse_argv(text, nullptr, &words, &error))
         fatal(STATUS_BAD_INPUT, "%s: %s", flag, error->message);
-    g_autofree char *found = g_find_program_in_path(words[0]), *real = found ? realpath(found, NULL) : NULL;
+    g_autofree char *found = g_find_program_in_path(words[0]), *real = found ? realpath(found, nullptr) : nullptr;
     if (!real)
         fatal(STATUS_BAD_INPUT, "cannot find '%s'; name your MPI library's command with %s", words[0], flag);
     if (text_equal(text_base_name(real), wrapper) && !text_equal(text_base_name(words[0]), wrapper))
@@ -104,13 +104,13 @@ static void command_add(GPtrArray *command, const char *const *words)
 /* Its standard output goes to the descriptor. Returns its wait status. */
 static int command_run(GPtrArray *command, int output)
 {
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     GPid started;
     int status;
     stop_if_signalled();
-    g_ptr_array_add(command, NULL);
-    if (!g_spawn_async_with_fds(NULL, (char **)command->pdata, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD,
-                                NULL, NULL, &started, -1, output, -1, &error))
+    g_ptr_array_add(command, nullptr);
+    if (!g_spawn_async_with_fds(nullptr, (char **)command->pdata, nullptr, G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD,
+                                nullptr, nullptr, &started, -1, output, -1, &error))
         fatal(STATUS_FAILURE, "%s", error->message);
     child = started;
     while (waitpid(started, &status, 0) < 0)
@@ -125,7 +125,7 @@ static void build_benchmark(const struct plan *plan)
 {
     g_autoptr(GPtrArray) command = command_create(plan->mpicc);
     const char *source = installed_path("share/rankfold/benchmark.c");
-    command_add(command, (const char *[]){"-O2", source, "-o", plan->benchmark, NULL});
+    command_add(command, (const char *[]){"-O2", source, "-o", plan->benchmark, nullptr});
     if (command_run(command, STDERR_FILENO) != 0)
         fatal(STATUS_FAILURE, "'%s' could not build %s", plan->mpicc[0], source);
 }
@@ -142,8 +142,8 @@ static GPtrArray *launch_command(const struct plan *plan, const char *hosts, con
         command->pdata[i] = g_string_free(word, false);
     }
     if (hosts && !mentions)
-        command_add(command, (const char *[]){"-host", hosts, NULL});
-    command_add(command, (const char *[]){"-n", "2", plan->benchmark, NULL});
+        command_add(command, (const char *[]){"-host", hosts, nullptr});
+    command_add(command, (const char *[]){"-n", "2", plan->benchmark, nullptr});
     g_ptr_array_add(command, g_strdup_printf("%g", plan->seconds));
     g_ptr_array_add(command, g_strdup_printf("%d", plan->seed));
     g_ptr_array_add(command, g_strdup_printf("%d", plan->largest));
@@ -155,13 +155,13 @@ static GPtrArray *launch_command(const struct plan *plan, const char *hosts, con
 static char **run_benchmark(const struct plan *plan, const char *hosts, const char *wanted)
 {
     g_autoptr(GPtrArray) command = launch_command(plan, hosts, wanted);
-    g_autofree char *path = g_build_filename(workspace, "output", NULL), *text = NULL;
+    g_autofree char *path = g_build_filename(workspace, "output", nullptr), *text = nullptr;
     int output = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
     if (output < 0)
         fatal(STATUS_FAILURE, "cannot write '%s': %s", path, strerror(errno));
     int status = command_run(command, output);
     close(output);
-    char **lines = g_strsplit(g_file_get_contents(path, &text, NULL, NULL) ? text : "", "\n", -1);
+    char **lines = g_strsplit(g_file_get_contents(path, &text, nullptr, nullptr) ? text : "", "\n", -1);
     unlink(path);
     for (char **line = lines; *line; line++)
         if (*g_strchomp(*line) && **line != '@')
@@ -174,7 +174,7 @@ static char **run_benchmark(const struct plan *plan, const char *hosts, const ch
 static char *lines_for(char **lines, const char *file)
 {
     g_autofree char *mark = g_strdup_printf("@%s ", file);
-    GString *text = g_string_new(NULL);
+    GString *text = g_string_new(nullptr);
     for (; *lines; lines++)
         if (text_starts_with(*lines, mark))
             g_string_append_printf(text, "%s\n", *lines + strlen(mark));
@@ -186,10 +186,10 @@ static enum placement check_record(char **lines, enum placement wanted)
 {
     g_autofree char *text = lines_for(lines, RECORD_FILE);
     g_autoptr(GKeyFile) record = g_key_file_new();
-    g_key_file_load_from_data(record, text, -1, G_KEY_FILE_NONE, NULL);
-    g_autofree char *name = g_key_file_get_value(record, RECORD_GROUP, "placement", NULL);
-    g_autofree char *processors = g_key_file_get_value(record, RECORD_GROUP, "processors", NULL);
-    g_autofree char *rounds = g_key_file_get_value(record, RECORD_GROUP, "rounds", NULL);
+    g_key_file_load_from_data(record, text, -1, G_KEY_FILE_NONE, nullptr);
+    g_autofree char *name = g_key_file_get_value(record, RECORD_GROUP, "placement", nullptr);
+    g_autofree char *processors = g_key_file_get_value(record, RECORD_GROUP, "processors", nullptr);
+    g_autofree char *rounds = g_key_file_get_value(record, RECORD_GROUP, "rounds", nullptr);
     enum placement found = g_strcmp0(name, placement_names[WITHIN]) == 0 ? WITHIN : BETWEEN;
     if (processors && wanted != PLACEMENTS && found != wanted)
         fatal(STATUS_FAILURE, "the ranks were to talk %s, but ran on %s; check --hosts and --mpirun",
@@ -204,17 +204,17 @@ static enum placement check_record(char **lines, enum placement wanted)
 static void measure_placement(const struct plan *plan, enum placement wanted)
 {
     bool is_placed = wanted != PLACEMENTS;
-    g_autofree char *hosts = is_placed ? g_strjoin(",", plan->hosts[0], plan->hosts[wanted == BETWEEN], NULL) : NULL;
+    g_autofree char *hosts = is_placed ? g_strjoin(",", plan->hosts[0], plan->hosts[wanted == BETWEEN], nullptr) : nullptr;
     printf("Measuring for about %g s\n", plan->seconds);
     fflush(stdout);
     g_auto(GStrv) lines = run_benchmark(plan, hosts, is_placed ? placement_names[wanted] : "anywhere");
-    g_autofree char *folder = g_build_filename(workspace, placement_names[check_record(lines, wanted)], NULL);
+    g_autofree char *folder = g_build_filename(workspace, placement_names[check_record(lines, wanted)], nullptr);
     if (mkdir(folder, ACCESSPERMS) != 0)
         fatal(STATUS_FAILURE, "cannot create '%s': %s", folder, strerror(errno));
     for (size_t i = 0; i < G_N_ELEMENTS(result_files); i++) {
-        g_autofree char *path = g_build_filename(folder, result_files[i], NULL);
+        g_autofree char *path = g_build_filename(folder, result_files[i], nullptr);
         g_autofree char *text = lines_for(lines, result_files[i]);
-        g_autoptr(GError) error = NULL;
+        g_autoptr(GError) error = nullptr;
         if (!g_file_set_contents(path, text, -1, &error))
             fatal(STATUS_FAILURE, "%s", error->message);
     }
@@ -244,7 +244,7 @@ static struct plan make_plan(void)
 static void create_workspace(const char *folder)
 {
     struct stat status;
-    g_autoptr(GDir) existing = g_dir_open(folder, 0, NULL);
+    g_autoptr(GDir) existing = g_dir_open(folder, 0, nullptr);
     if (lstat(folder, &status) == 0 && (!S_ISDIR(status.st_mode) || !existing || g_dir_read_name(existing)))
         fatal(STATUS_BAD_INPUT, "'%s' exists already; name a new folder", folder);
     report_conclude = remove_workspace;
@@ -252,7 +252,7 @@ static void create_workspace(const char *folder)
     for (size_t i = 0; i < G_N_ELEMENTS(signals); i++)
         if (signal(signals[i], pass_signal_on) == SIG_IGN)
             signal(signals[i], SIG_IGN);
-    workspace = g_mkdtemp_full(g_strconcat(folder, ".XXXXXX", NULL), ACCESSPERMS);
+    workspace = g_mkdtemp_full(g_strconcat(folder, ".XXXXXX", nullptr), ACCESSPERMS);
     if (!workspace)
         fatal(STATUS_BAD_INPUT, "cannot create '%s': %s", folder, strerror(errno));
 }
@@ -260,10 +260,10 @@ static void create_workspace(const char *folder)
 int measure_command(char **arguments)
 {
     const char *name = parse_arguments(arguments, "Times a real MPI library, and writes the new folder DIR.", flags);
-    g_autofree char *folder = g_canonicalize_filename(name, NULL);
+    g_autofree char *folder = g_canonicalize_filename(name, nullptr);
     struct plan plan = make_plan();
     create_workspace(folder);
-    plan.benchmark = g_build_filename(workspace, "benchmark", NULL);
+    plan.benchmark = g_build_filename(workspace, "benchmark", nullptr);
     build_benchmark(&plan);
     /* Between hosts goes first, since it has more ways to fail. */
     if (plan.hosts[0] && plan.hosts[1])

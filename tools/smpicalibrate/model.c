@@ -119,7 +119,7 @@ static GArray *fit_overhead(const struct model *model, enum cost cost, struct si
     extend(curve, model, cost, sizes, 0, from);
     extend(curve, model, cost, sizes, from, below);
     if (!curve->len)
-        add_piece(curve, (struct piece){0});
+        add_piece(curve, (struct piece){});
     return curve;
 }
 
@@ -151,7 +151,7 @@ struct model model_fit(const GArray *array, double waits_from)
 struct model model_guess(double latency, double bandwidth)
 {
     struct model model = {USUAL_THRESHOLD, USUAL_THRESHOLD, .latency = latency, .bandwidth = bandwidth};
-    model.send = fit_overhead(&model, COST_SEND, (struct sizes){0}, 0, 0);
+    model.send = fit_overhead(&model, COST_SEND, (struct sizes){}, 0, 0);
     model.isend = g_array_copy(model.send);
     model.receive = g_array_copy(model.send);
     model.flow = curve_create();

@@ -27,7 +27,7 @@ static char *read_text(const char *path)
         fatal_at((struct place){path, 0}, "it is not a regular file");
     char *text = text_read_file(path, LARGEST_FILE, &length);
     if (!text && errno == ENOENT)
-        return NULL;
+        return nullptr;
     if (!text)
         fatal_at((struct place){path, 0}, "cannot read it: %s",
                  errno == EFBIG ? "it is over 256 MiB" : strerror(errno));
@@ -73,7 +73,7 @@ static GArray *read_rows(const char *path, const char *first_call, const char *s
 {
     g_autofree char *text = read_text(path);
     if (!text)
-        return NULL;
+        return nullptr;
     GArray *rows = g_array_new(false, false, sizeof(struct row));
     struct place place = {path, 1};
     for (char *rest = text, *line; (line = text_next_field(&rest, "\n")); place.line++) {
@@ -95,8 +95,8 @@ static GArray *read_rows(const char *path, const char *first_call, const char *s
 
 static GArray *read_call(const char *folder, const char *name)
 {
-    g_autofree char *file = g_strconcat(name, ".csv", NULL), *call = g_strconcat("MPI_", name, NULL);
-    g_autofree char *path = g_build_filename(folder, file, NULL);
+    g_autofree char *file = g_strconcat(name, ".csv", nullptr), *call = g_strconcat("MPI_", name, nullptr);
+    g_autofree char *path = g_build_filename(folder, file, nullptr);
     return read_rows(path, call, call);
 }
 
@@ -174,7 +174,7 @@ static void read_ping_pong(const char *path, GArray *sends, GArray *trips)
 
 static void read_sizes(const char *folder, struct timings *timings)
 {
-    g_autofree char *path = g_build_filename(folder, "PingPong.csv", NULL);
+    g_autofree char *path = g_build_filename(folder, "PingPong.csv", nullptr);
     g_autoptr(GArray) sends = g_array_new(false, false, sizeof(struct row));
     g_autoptr(GArray) trips = g_array_new(false, false, sizeof(struct row));
     read_ping_pong(path, sends, trips);
@@ -200,7 +200,7 @@ static void read_sizes(const char *folder, struct timings *timings)
 
 static double recorded_number(GKeyFile *record, const char *path, const char *key, int64_t least)
 {
-    g_autofree char *text = g_key_file_get_value(record, RECORD_GROUP, key, NULL);
+    g_autofree char *text = g_key_file_get_value(record, RECORD_GROUP, key, nullptr);
     int64_t value;
     if (!text)
         return NAN;
@@ -211,9 +211,9 @@ static double recorded_number(GKeyFile *record, const char *path, const char *ke
 
 static void read_record(const char *folder, struct timings *timings)
 {
-    g_autofree char *path = g_build_filename(folder, RECORD_FILE, NULL), *text = read_text(path);
+    g_autofree char *path = g_build_filename(folder, RECORD_FILE, nullptr), *text = read_text(path);
     g_autoptr(GKeyFile) record = g_key_file_new();
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     if (!text)
         return;
     g_autofree char *lower = g_ascii_strdown(text, -1);
@@ -221,7 +221,7 @@ static void read_record(const char *folder, struct timings *timings)
         fatal_at((struct place){path, 0}, "%.200s", error->message);
     timings->waits_from = recorded_number(record, path, "waits-from", 0);
     timings->cores = recorded_number(record, path, "cores", 1);
-    g_autofree char *placement = g_key_file_get_value(record, RECORD_GROUP, "placement", NULL);
+    g_autofree char *placement = g_key_file_get_value(record, RECORD_GROUP, "placement", nullptr);
     for (enum placement i = WITHIN; placement && i < PLACEMENTS; i++)
         if (text_equal(text_trim(placement), placement_names[i]))
             timings->placement = i;

@@ -56,7 +56,7 @@ static void add_response_file(struct command *expanded, char *text, int depth)
 static void add_word(struct command *expanded, const char *word, int depth)
 {
     size_t length;
-    char *text = *word == '@' ? text_read_file(word + 1, LARGEST_RESPONSE_FILE, &length) : NULL;
+    char *text = *word == '@' ? text_read_file(word + 1, LARGEST_RESPONSE_FILE, &length) : nullptr;
     if (text && depth == DEEPEST_RESPONSE_FILE)
         fatal_at((struct place){word + 1, 0}, "response files are nested more than %d deep", DEEPEST_RESPONSE_FILE);
     if (text)
@@ -122,17 +122,17 @@ static enum goal find_goal(const struct arguments *arguments)
 
 void arguments_parse(struct arguments *arguments, int count, char **words)
 {
-    struct command expanded = {0};
+    struct command expanded = {};
     for (int i = 0; i < count; i++)
         add_word(&expanded, words[i], 0);
-    const char *language = NULL;
+    const char *language = nullptr;
     for (size_t i = 0; i < expanded.words.count; i++) {
         const char *word = expanded.words.items[i];
         if (take_own_option(arguments, word))
             continue;
         if (text_is_among(word, "-compiler-version --compiler-version"))
             word = "--version";
-        struct argument argument = {role_of(word, language), word, NULL, language, NULL};
+        struct argument argument = {role_of(word, language), word, nullptr, language, nullptr};
         if (text_is_among(word, options_with_value)) {
             if (++i == expanded.words.count)
                 fatal(STATUS_FAILURE, "missing argument to '%s'", word);
@@ -142,7 +142,7 @@ void arguments_parse(struct arguments *arguments, int count, char **words)
         if (text_starts_with(word, "-o"))
             arguments->output = value;
         if (text_starts_with(word, "-x"))
-            language = text_equal(value, "none") ? NULL : value;
+            language = text_equal(value, "none") ? nullptr : value;
         VECTOR_PUSH(&arguments->all, argument);
     }
     arguments->goal = find_goal(arguments);
@@ -157,7 +157,7 @@ void arguments_pass(const struct arguments *arguments, int roles, struct command
 
 const char *arguments_find(const struct arguments *arguments, const char *prefixes)
 {
-    const char *found = NULL;
+    const char *found = nullptr;
     VECTOR_EACH (argument, &arguments->all)
         if (text_starts_with_any(argument->text, prefixes))
             found = argument->text;

@@ -36,7 +36,7 @@ struct file {
 static Elf *open_elf(const char *path)
 {
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    Elf *elf = descriptor < 0 ? NULL : elf_begin(descriptor, ELF_C_READ_MMAP, NULL);
+    Elf *elf = descriptor < 0 ? nullptr : elf_begin(descriptor, ELF_C_READ_MMAP, nullptr);
     if (elf)
         elf_cntl(elf, ELF_C_FDDONE);
     if (descriptor >= 0)
@@ -46,7 +46,7 @@ static Elf *open_elf(const char *path)
 
 static GElf_Shdr section_header(const struct file *file, size_t index)
 {
-    GElf_Shdr header = {0};
+    GElf_Shdr header = {};
     gelf_getshdr(elf_getscn(file->elf, index), &header);
     return header;
 }
@@ -70,8 +70,8 @@ static int compare_names(const void *a, const void *b)
 /* Remembers the harmless names of a symbol table, and returns the name of a global variable in it, if any. */
 static const char *read_symbols(struct audit *audit, const struct file *file, Elf_Scn *section, const GElf_Shdr *header)
 {
-    const char *variable = NULL;
-    Elf_Data *symbols = elf_getdata(section, NULL);
+    const char *variable = nullptr;
+    Elf_Data *symbols = elf_getdata(section, nullptr);
     GElf_Sym symbol;
     for (int i = (int)header->sh_info; gelf_getsym(symbols, i, &symbol); i++) {
         const char *name = elf_strptr(file->elf, header->sh_link, symbol.st_name);
@@ -105,9 +105,9 @@ static const char *read_relocations(struct audit *audit, const struct file *file
 {
     GElf_Shdr patched = section_header(file, header->sh_info), table = section_header(file, header->sh_link);
     if (!(patched.sh_flags & SHF_ALLOC) || (is_rewritten && !is_writable(&patched)))
-        return NULL;
-    Elf_Data *relocations = elf_getdata(section, NULL),
-             *symbols = elf_getdata(elf_getscn(file->elf, header->sh_link), NULL);
+        return nullptr;
+    Elf_Data *relocations = elf_getdata(section, nullptr),
+             *symbols = elf_getdata(elf_getscn(file->elf, header->sh_link), nullptr);
     GElf_Rela relocation;
     GElf_Sym symbol;
     for (int i = 0;
@@ -120,7 +120,7 @@ static const char *read_relocations(struct audit *audit, const struct file *file
             GELF_R_TYPE(relocation.r_info) != R_X86_64_PLT32)
             VECTOR_PUSH(&audit->references, (struct reference){name, file->name});
     }
-    return NULL;
+    return nullptr;
 }
 
 static bool holds_variables(const struct file *file, const GElf_Shdr *header)
@@ -140,7 +140,7 @@ static const char *audit_object(struct audit *audit, Elf *elf, const char *name)
     if (!gelf_getehdr(elf, &header) || elf_getshdrstrndx(elf, &file.section_names) != 0)
         return text_format("%s is not an ELF object", name);
     if (header.e_type != ET_REL)
-        return NULL;
+        return nullptr;
     size_t length = 0;
     const char *bytes = elf_rawfile(elf, &length);
     enum mark mark = object_read_mark(bytes, length);
@@ -148,10 +148,10 @@ static const char *audit_object(struct audit *audit, Elf *elf, const char *name)
     static const char *const causes[] = {[MARK_NONE] = "was neither rewritten nor filtered",
                                          [MARK_FOR_EXECUTABLE] = "was compiled without -fPIC",
                                          [MARK_FILTERED] = "was filtered, which serves executables only"};
-    const char *reason = NULL;
-    for (Elf_Scn *section = NULL; !reason && (section = elf_nextscn(elf, section));) {
+    const char *reason = nullptr;
+    for (Elf_Scn *section = nullptr; !reason && (section = elf_nextscn(elf, section));) {
         GElf_Shdr part = section_header(&file, elf_ndxscn(section));
-        bool has_variables = part.sh_type == SHT_SYMTAB ? read_symbols(audit, &file, section, &part) != NULL
+        bool has_variables = part.sh_type == SHT_SYMTAB ? read_symbols(audit, &file, section, &part) != nullptr
                                                         : holds_variables(&file, &part);
         if (has_variables && !is_rewritten)
             reason = text_format("%s has variables and %s", name, causes[mark]);
@@ -165,12 +165,12 @@ static const char *audit_object(struct audit *audit, Elf *elf, const char *name)
 /* Audits the members that the inputs from `first` to `end` name. */
 static const char *audit_archive(struct audit *audit, const struct link_input *first, const struct link_input *end)
 {
-    void *wanted = NULL;
+    void *wanted = nullptr;
     for (const struct link_input *input = first; input < end; input++)
         tsearch(input->member, &wanted, compare_names);
     Elf *archive = open_elf(first->path), *member;
     const char *reason =
-        elf_kind(archive) == ELF_K_AR ? NULL : text_format("%s is not an ordinary archive", first->path);
+        elf_kind(archive) == ELF_K_AR ? nullptr : text_format("%s is not an ordinary archive", first->path);
     for (Elf_Cmd next = ELF_C_READ_MMAP; !reason && (member = elf_begin(-1, next, archive)); next = elf_next(member)) {
         const Elf_Arhdr *header = elf_getarhdr(member);
         if (header && tfind(header->ar_name, &wanted, compare_names))
@@ -183,7 +183,7 @@ static const char *audit_archive(struct audit *audit, const struct link_input *f
 static const char *audit_file(struct audit *audit, const char *path)
 {
     Elf *elf = open_elf(path);
-    return elf_kind(elf) == ELF_K_ELF || text_ends_with(path, ".o") ? audit_object(audit, elf, path) : NULL;
+    return elf_kind(elf) == ELF_K_ELF || text_ends_with(path, ".o") ? audit_object(audit, elf, path) : nullptr;
 }
 
 /* The toolchain's own code keeps its few variables to itself, and they are rightly shared. */
@@ -200,7 +200,7 @@ static bool is_toolchain(const char *path)
 static const char *audit_inputs(struct audit *audit)
 {
     const struct link_input *input = audit->inputs->all.items, *end = input + audit->inputs->all.count, *next;
-    const char *reason = NULL;
+    const char *reason = nullptr;
     bool saw_glue = false;
     for (; input < end && !reason; input = next) {
         for (next = input + 1; input->member && next < end && next->member && text_equal(next->path, input->path);)
@@ -224,7 +224,7 @@ static const char *audit_references(struct audit *audit)
             !text_is_among(reference->name, STANDARD_STREAMS " _GLOBAL_OFFSET_TABLE_ " TOOLCHAIN_VARIABLES) &&
             !text_starts_with_any(reference->name, TYPE_TABLE_PREFIXES))
             return text_format("%s uses '%s' and was not rewritten", reference->object, reference->name);
-    return NULL;
+    return nullptr;
 }
 
 const char *audit_module(const char *path, const struct link_inputs *inputs)
@@ -237,7 +237,7 @@ const char *audit_module(const char *path, const struct link_inputs *inputs)
         elf_getshdrstrndx(module.elf, &module.section_names) != 0)
         return "it is not position-independent";
     struct module_places places = {.alignment = 1};
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(module.elf, section));) {
+    for (Elf_Scn *section = nullptr; (section = elf_nextscn(module.elf, section));) {
         GElf_Shdr part = section_header(&module, elf_ndxscn(section));
         if (is_writable(&part))
             places.alignment = GREATER(places.alignment, (uint32_t)part.sh_addralign);

@@ -49,11 +49,11 @@ pid_t command_start(struct command *command)
         posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, command->output, O_WRONLY | O_CREAT | O_TRUNC, 0600);
     if (command->errors)
         posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, command->errors, O_WRONLY | O_CREAT | O_TRUNC, 0600);
-    VECTOR_PUSH(&command->words, NULL);
+    VECTOR_PUSH(&command->words, nullptr);
     command->words.count--;
     pid_t process;
     int error =
-        posix_spawnp(&process, command->words.items[0], &actions, NULL, (char *const *)command->words.items, environ);
+        posix_spawnp(&process, command->words.items[0], &actions, nullptr, (char *const *)command->words.items, environ);
     posix_spawn_file_actions_destroy(&actions);
     if (error)
         fatal(STATUS_FAILURE, "cannot run '%s': %s", command->words.items[0], strerror(error));

@@ -11,7 +11,7 @@ struct command {
     const char *output, *errors; /* files for its standard output and error; null to inherit them */
 };
 
-#define COMMAND_ADD(command, ...) command_add_all(command, (const char *const[]){__VA_ARGS__, NULL})
+#define COMMAND_ADD(command, ...) command_add_all(command, (const char *const[]){__VA_ARGS__, nullptr})
 
 void command_add_all(struct command *command, const char *const *words);
 

@@ -79,7 +79,7 @@ static struct command step_on_source(const struct job *job, const char *step, co
     if (source->language)
         COMMAND_ADD(&command, "-x", source->language);
     COMMAND_ADD(&command, source->text);
-    command.errors = job->has_spoken ? "/dev/null" : NULL;
+    command.errors = job->has_spoken ? "/dev/null" : nullptr;
     return command;
 }
 
@@ -159,7 +159,7 @@ static bool compile_derived(struct job *job, const char *kind, const char *path)
     bool counts = job->needs_counting && !text_equal(kind, "assembler");
     const char *output = in_place ? job->source->object : temporary_path(counts ? "derived.s" : "derived.o");
     struct command command = compiler_with(job, ROLE_COMMON);
-    COMMAND_ADD(&command, counts ? "-S" : "-c", "-o", output, "-x", kind, path, job->has_spoken ? "-w" : NULL);
+    COMMAND_ADD(&command, counts ? "-S" : "-c", "-o", output, "-x", kind, path, job->has_spoken ? "-w" : nullptr);
     bool is_made = run_unheard(job, &command) && all_is_well(job);
     if (is_made && counts)
         assemble(job, counted(job, output));
@@ -177,8 +177,8 @@ static const char *preprocess(struct job *job)
         return source->text;
     const char *path = temporary_path("original.i");
     struct command command = step_on_source(job, "-E", path);
-    COMMAND_ADD(&command, "-g0", job->has_spoken ? "-w" : NULL);
-    return run_unheard(job, &command) ? path : NULL;
+    COMMAND_ADD(&command, "-g0", job->has_spoken ? "-w" : nullptr);
+    return run_unheard(job, &command) ? path : nullptr;
 }
 
 static int run_rewriter(const struct job *job, const char *input, const char *output, const char *reason)
@@ -232,9 +232,9 @@ static const char *try_rewriting(struct job *job)
     switch (run_rewriter(job, input, rewritten, reason)) {
     case REWRITE_DONE:
         show_warnings(job, reason);
-        return compile_derived(job, "cpp-output", rewritten) ? NULL : "the compiler refused the rewritten text";
+        return compile_derived(job, "cpp-output", rewritten) ? nullptr : "the compiler refused the rewritten text";
     case REWRITE_NOT_NEEDED:
-        return NULL;
+        return nullptr;
     case REWRITE_REJECTED:
         fprintf(stderr, "%s\n", text_read_file(reason, BUFSIZ, &length));
         all_is_well(job);
@@ -266,7 +266,7 @@ static const char *try_filtering(struct job *job)
         assembly = counted(job, assembly);
     const char *refusal = job->status == 0 ? filter_assembly(assembly, filtered) : "it has errors";
     if (!refusal && compile_derived(job, "assembler", filtered))
-        return NULL;
+        return nullptr;
     if (job->status == 0 && (!job->has_object || job->needs_counting))
         assemble(job, assembly);
     return refusal ? refusal : "the assembler refused the filtered text";
@@ -293,7 +293,7 @@ static enum mark take_best_route(struct job *job, const char **route)
         *route = "left as it is: it is assembly";
     if (*route)
         return MARK_NONE;
-    const char *not_rewritten = try_rewriting(job), *not_filtered = not_rewritten ? try_filtering(job) : NULL;
+    const char *not_rewritten = try_rewriting(job), *not_filtered = not_rewritten ? try_filtering(job) : nullptr;
     *route = !not_rewritten  ? "rewritten"
              : !not_filtered ? text_format("filtered: %s", not_rewritten)
                              : text_format("left as it is: %s, and %s", not_rewritten, not_filtered);
@@ -305,7 +305,7 @@ static enum mark take_best_route(struct job *job, const char **route)
 static bool mentions(const struct argument *source, const char *words)
 {
     size_t length;
-    char *text = is_regular_file(source->text) ? text_read_file(source->text, PTRDIFF_MAX, &length) : NULL;
+    char *text = is_regular_file(source->text) ? text_read_file(source->text, PTRDIFF_MAX, &length) : nullptr;
     bool is_found = text && strcasestr(text, words);
     free(text);
     return is_found;
@@ -313,7 +313,7 @@ static bool mentions(const struct argument *source, const char *words)
 
 int compile_source(const struct arguments *arguments, struct argument *source)
 {
-    const char *name = with_suffix(text_base_name(source->text), ".o"), *route = NULL;
+    const char *name = with_suffix(text_base_name(source->text), ".o"), *route = nullptr;
     source->object = arguments->goal == GOAL_LINK ? temporary_path(name) : arguments->output ? arguments->output : name;
     const char *model = arguments_find(arguments, "-fPIC -fpic -fPIE -fpie -fno-PIC -fno-pic -fno-PIE -fno-pie");
     struct job job = {

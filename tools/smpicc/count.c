@@ -148,8 +148,8 @@ static void find_targets(struct listing *listing)
             tsearch(line, &listing->labels, compare_labels);
     VECTOR_EACH (line, &listing->lines) {
         struct line **found =
-            line->kind == KIND_JUMP ? (struct line **)tfind(line, &listing->labels, compare_labels) : NULL;
-        line->target = found ? *found : NULL;
+            line->kind == KIND_JUMP ? (struct line **)tfind(line, &listing->labels, compare_labels) : nullptr;
+        line->target = found ? *found : nullptr;
     }
 }
 
@@ -207,7 +207,7 @@ static bool ends_block(const struct line *line, const struct line *last)
 static void place_counters(struct listing *listing)
 {
     const struct line *last = &listing->lines.items[listing->lines.count - 1];
-    struct line *place = NULL;
+    struct line *place = nullptr;
     int length = 0;
     bool is_retried = false;
     VECTOR_EACH (line, &listing->lines) {
@@ -221,7 +221,7 @@ static void place_counters(struct listing *listing)
             continue;
         if (place && !is_retried)
             place->added_instructions = length;
-        place = NULL;
+        place = nullptr;
         length = 0;
         is_retried = false;
     }
@@ -267,8 +267,8 @@ const char *count_assembly(const char *input_path, const char *output_path)
     char *rest = text_read_file(input_path, PTRDIFF_MAX, &length);
     if (!rest)
         return "its assembly cannot be read";
-    struct listing listing = {0};
-    const char *refusal = NULL;
+    struct listing listing = {};
+    const char *refusal = nullptr;
     for (const char *text; (text = strsep(&rest, "\n"));) {
         if (!listing.in_inline_assembly && text_starts_with(text + strspn(text, blanks), ".intel_syntax"))
             refusal = "its assembly is in Intel's syntax; leave out -masm=intel";

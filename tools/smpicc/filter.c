@@ -218,7 +218,7 @@ static const char *filter_line(struct filter *filter, const char *line)
         fprintf(filter->output, "%s\n", line);
     else if (!filter_statements(filter, line))
         return text_format("the filter cannot follow '%s'", line);
-    return NULL;
+    return nullptr;
 }
 
 /* The flag "?" joins the group of the section before, and "o" ties the section to a symbol's. */
@@ -239,7 +239,7 @@ const char *filter_assembly(const char *input_path, const char *output_path)
 {
     size_t length;
     char *rest = text_read_file(input_path, PTRDIFF_MAX, &length);
-    struct filter filter = {.output = rest ? fopen(output_path, "w") : NULL};
+    struct filter filter = {.output = rest ? fopen(output_path, "w") : nullptr};
     if (!filter.output)
         return "its assembly cannot be copied";
     enter_section(&filter, ".text");
@@ -249,7 +249,7 @@ const char *filter_assembly(const char *input_path, const char *output_path)
         const char *text;
         struct section *section;
     };
-    VECTOR(struct line) lines = {0};
+    VECTOR(struct line) lines = {};
     for (const char *text; (text = text_next_field(&rest, "\n"));) {
         if (*text == '.')
             follow_sections(&filter, text);
@@ -257,7 +257,7 @@ const char *filter_assembly(const char *input_path, const char *output_path)
             tsearch(text, &filter.constants, compare_symbols);
         VECTOR_PUSH(&lines, (struct line){text, filter.current});
     }
-    const char *refusal = NULL;
+    const char *refusal = nullptr;
     for (size_t i = 0; i < lines.count && !refusal; i++) {
         filter.current = lines.items[i].section;
         refusal = filter_line(&filter, lines.items[i].text);

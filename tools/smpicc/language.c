@@ -24,7 +24,7 @@ void language_choose(const char *program)
 
 struct command language_compiler(void)
 {
-    struct command command = {0};
+    struct command command = {};
     const char *chosen = getenv(language->variable);
     char *rest = text_copy(chosen && *chosen ? chosen : language->compiler);
     const char *separators = access(rest, X_OK) == 0 ? "" : " \t";

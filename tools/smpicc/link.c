@@ -17,7 +17,7 @@ static void share_sanitizer(struct command *command)
     query.output = temporary_path("runtime");
     query.errors = "/dev/null";
     size_t length;
-    const char *path = command_run(&query) == 0 ? text_read_file(query.output, BUFSIZ, &length) : NULL;
+    const char *path = command_run(&query) == 0 ? text_read_file(query.output, BUFSIZ, &length) : nullptr;
     if (path && *path == '/')
         COMMAND_ADD(command, "-shared-libsan",
                     text_format("-Wl,-rpath,%.*s", (int)(text_base_name(path) - path), path));
@@ -46,7 +46,7 @@ static struct command linker_command(const struct arguments *arguments)
 static bool parse_input(const char *line, struct link_input *input)
 {
     char *text = text_copy(line), *open = strrchr(text, '('), *close = strrchr(text, ')');
-    *input = (struct link_input){text, NULL};
+    *input = (struct link_input){text, nullptr};
     if (access(text, F_OK) == 0)
         return true;
     if (*text == '(' && close) {
@@ -92,7 +92,7 @@ int link_objects(const struct arguments *arguments)
     add_link_options(&command);
     command.output = temporary_path("trace");
     int status = command_run(&command);
-    struct link_inputs inputs = {.glue = glue, .is_library = arguments_find(arguments, "-shared") != NULL};
+    struct link_inputs inputs = {.glue = glue, .is_library = arguments_find(arguments, "-shared") != nullptr};
     read_inputs(command.output, &inputs);
     if (status != 0)
         return status;

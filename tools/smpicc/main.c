@@ -4,7 +4,7 @@
 
 static struct command plain_command(const struct arguments *arguments)
 {
-    struct command command = {0};
+    struct command command = {};
     if (arguments->show <= SHOW_COMMAND) {
         command = language_compiler();
         arguments_pass(arguments, ROLE_ANY, &command);
@@ -19,7 +19,7 @@ static struct command plain_command(const struct arguments *arguments)
 int main(int argc, char **argv)
 {
     language_choose(argv[0]);
-    struct arguments arguments = {0};
+    struct arguments arguments = {};
     arguments_parse(&arguments, argc - 1, argv + 1);
     int source_count = 0;
     VECTOR_EACH (argument, &arguments.all)

@@ -35,7 +35,7 @@ static void write_or_remove(const char *path, const char *mode, const void *byte
 void object_mark(const char *path, enum mark mark)
 {
     char magic[SELFMAG];
-    FILE *file = is_regular_file(path) ? fopen(path, "rb") : NULL;
+    FILE *file = is_regular_file(path) ? fopen(path, "rb") : nullptr;
     bool is_elf = file && fread(magic, 1, SELFMAG, file) == SELFMAG && memcmp(magic, ELFMAG, SELFMAG) == 0;
     if (file)
         fclose(file);

@@ -19,7 +19,7 @@ static const Elf64_Phdr *segment_at(const unsigned char *image, uint64_t address
     for (const Elf64_Phdr *header = headers; header < headers + file->e_phnum; header++)
         if (header->p_type == PT_LOAD && address - header->p_vaddr < header->p_memsz)
             return header;
-    return NULL;
+    return nullptr;
 }
 
 /* Returns false if the instruction does not have the filter's prefix. */
@@ -57,7 +57,7 @@ const char *seal_module(const char *path, const struct module_places *places)
     int descriptor = open(path, O_RDWR | O_CLOEXEC);
     unsigned char *image = descriptor < 0 || fstat(descriptor, &status) != 0
                                ? MAP_FAILED
-                               : mmap(NULL, status.st_size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+                               : mmap(nullptr, status.st_size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
     if (image == MAP_FAILED)
         fatal(STATUS_FAILURE, "cannot write %s: %s", path, strerror(errno));
     bool is_switched = switch_segments(image, places);
@@ -66,5 +66,5 @@ const char *seal_module(const char *path, const struct module_places *places)
     note->alignment = is_switched ? places->alignment : 0;
     munmap(image, status.st_size);
     close(descriptor);
-    return is_switched ? NULL : "the assembler or the linker changed a filtered instruction";
+    return is_switched ? nullptr : "the assembler or the linker changed a filtered instruction";
 }

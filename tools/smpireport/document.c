@@ -24,7 +24,7 @@ static const char style[] = "body{font:15px sans-serif;color:#222;background:#ff
 static char *printable(const char *bytes)
 {
     g_autofree char *valid = g_utf8_make_valid(bytes, -1);
-    GString *text = g_string_new(NULL);
+    GString *text = g_string_new(nullptr);
     for (const char *at = valid; *at; at = g_utf8_next_char(at))
         g_string_append_unichar(text, g_unichar_iscntrl(g_utf8_get_char(at)) ? ' ' : g_utf8_get_char(at));
     return g_string_free(text, false);
@@ -41,14 +41,14 @@ static void append_element(GString *html, const char *tag, const char *class, co
 
 struct document document_create(const char *title)
 {
-    struct document document = {g_string_new(NULL), g_string_new(NULL), g_string_new(NULL)};
+    struct document document = {g_string_new(nullptr), g_string_new(nullptr), g_string_new(nullptr)};
     g_string_append_printf(document.html,
                            "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
                            "<meta name=\"viewport\" content=\"width=device-width\">\n<style>%s</style>\n",
                            style);
-    append_element(document.html, "title", NULL, title);
+    append_element(document.html, "title", nullptr, title);
     g_string_append(document.html, "</head><body>\n");
-    append_element(document.html, "h1", NULL, title);
+    append_element(document.html, "h1", nullptr, title);
     return document;
 }
 
@@ -131,7 +131,7 @@ static void show_row(struct document *document, const struct table *table, size_
         int blanks = (int)GREATER(widths[column] - g_utf8_strlen(text, -1), 0);
         g_string_append_printf(document->text, "  %*s%s%*s", is_number ? blanks : 0, "", text,
                                is_number || column + 1 == columns ? 0 : blanks, "");
-        append_element(document->html, row ? "td" : "th", is_number ? "number" : NULL, text);
+        append_element(document->html, row ? "td" : "th", is_number ? "number" : nullptr, text);
     }
     g_string_append_c(document->text, '\n');
     g_string_append(document->html, "</tr>\n");
@@ -148,7 +148,7 @@ void document_show(struct document *document, const char *title, struct table *t
         }
     g_autofree char *heading = printable(title);
     g_string_append_printf(document->text, "%s%s\n", document->text->len ? "\n" : "", heading);
-    append_element(document->html, "h2", NULL, heading);
+    append_element(document->html, "h2", nullptr, heading);
     g_string_append(document->html, "\n<table>\n");
     for (size_t row = 0; rows && row <= rows; row++)
         show_row(document, table, row, widths);

@@ -13,22 +13,22 @@ static gboolean is_weak, is_comparison, wants_version;
 static char *csv_name, *html_name, **paths;
 
 static const GOptionEntry flags[] = {
-    {"weak", 0, 0, G_OPTION_ARG_NONE, &is_weak, "the work grows with the ranks", NULL},
-    {"compare", 0, 0, G_OPTION_ARG_NONE, &is_comparison, "compare two runs, whatever their ranks", NULL},
+    {"weak", 0, 0, G_OPTION_ARG_NONE, &is_weak, "the work grows with the ranks", nullptr},
+    {"compare", 0, 0, G_OPTION_ARG_NONE, &is_comparison, "compare two runs, whatever their ranks", nullptr},
     {"csv", 0, 0, G_OPTION_ARG_FILENAME, &csv_name, "also write the figures as CSV", "FILE"},
     {"html", 0, 0, G_OPTION_ARG_FILENAME, &html_name, "also write a page, with plots", "FILE"},
-    {"version", 0, 0, G_OPTION_ARG_NONE, &wants_version, "print the version", NULL},
-    {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, (void *)&paths, NULL, "SUMMARY.json..."},
-    {0},
+    {"version", 0, 0, G_OPTION_ARG_NONE, &wants_version, "print the version", nullptr},
+    {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, (void *)&paths, nullptr, "SUMMARY.json..."},
+    {},
 };
 
 static void parse_arguments(int argc, char **argv)
 {
-    g_autoptr(GOptionContext) context = g_option_context_new(NULL);
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GOptionContext) context = g_option_context_new(nullptr);
+    g_autoptr(GError) error = nullptr;
     g_option_context_set_summary(context, "Shows speed-up and efficiency from the summaries of smpirun --json.\n"
                                           "Two summaries with the same number of ranks are compared.");
-    g_option_context_add_main_entries(context, flags, NULL);
+    g_option_context_add_main_entries(context, flags, nullptr);
     if (!g_option_context_parse(context, &argc, &argv, &error))
         fatal(STATUS_BAD_INPUT, "%s; see smpireport --help", error->message);
     if (wants_version)
@@ -44,7 +44,7 @@ static void parse_arguments(int argc, char **argv)
 static struct destination prepare_output(const char *flag, const char *name)
 {
     if (!name)
-        return (struct destination){0};
+        return (struct destination){};
     if (!*name)
         fatal(STATUS_BAD_INPUT, "the value of %s is empty", flag);
     /* `--csv *.json` would lose the first summary. */
@@ -59,7 +59,7 @@ static struct destination prepare_output(const char *flag, const char *name)
 
 static void warn_of_mixed_modes(struct document *document, const struct sample *samples, size_t count)
 {
-    const struct sample *first = NULL;
+    const struct sample *first = nullptr;
     for (const struct sample *sample = samples; sample < samples + count; sample++) {
         if (!sample->has_passed || !*sample->compute)
             continue;

@@ -97,9 +97,9 @@ static void read_command(struct sample *sample, const json_t *summary)
 {
     struct command command = {json_object_get(summary, "command"),
                               1,
-                              g_string_new(NULL),
-                              g_string_new(NULL),
-                              g_string_new(NULL),
+                              g_string_new(nullptr),
+                              g_string_new(nullptr),
+                              g_string_new(nullptr),
                               .platform = ""};
     while (peek(&command))
         take_part(&command);
@@ -130,7 +130,7 @@ struct sample sample_read(const char *path, bool keeps_summary)
                             .outcome = g_intern_string(summary_text(summary, "outcome")),
                             .compute = g_intern_string(summary_text(summary, "compute")),
                             .has_passed = summary_says(summary, "outcome", "passed"),
-                            .summary = keeps_summary ? json_incref(summary) : NULL};
+                            .summary = keeps_summary ? json_incref(summary) : nullptr};
     read_command(&sample, summary);
     if (sample.has_passed)
         growth_check_summary(summary, place);

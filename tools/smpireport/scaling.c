@@ -29,12 +29,12 @@ static void show_series(struct document *document, const struct series *series)
     VECTOR_EACH (point, &series->points)
         has_repeats |= point->runs > 1;
     g_autofree char *headings = g_strconcat("ranks,time (s),speed-up,efficiency,compute (s),transfer (s),wait (s)",
-                                            has_repeats ? ",runs,min (s),max (s)" : "", NULL);
+                                            has_repeats ? ",runs,min (s),max (s)" : "", nullptr);
     struct table table = table_create(headings);
     VECTOR_EACH (point, &series->points)
         add_point(&table, point, has_repeats);
     g_autofree char *title =
-        g_strconcat(series->name, series->is_command_varied ? " (the command varies with the ranks)" : "", NULL);
+        g_strconcat(series->name, series->is_command_varied ? " (the command varies with the ranks)" : "", nullptr);
     document_show(document, title, &table);
 }
 
@@ -72,7 +72,7 @@ static void export(struct document *document, const series_list *list, const GPt
                                       "transfer_seconds,wait_seconds,runs,min_seconds,max_seconds,outcome,file");
     VECTOR_EACH (series, list)
         VECTOR_EACH (point, &series->points)
-            export_row(&table, series->command, series->platform, point, NULL);
+            export_row(&table, series->command, series->platform, point, nullptr);
     for (size_t i = 0; i < failures->len; i++) {
         const struct sample *sample = failures->pdata[i];
         g_autofree char *command = sample_command(sample);

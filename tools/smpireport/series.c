@@ -114,7 +114,7 @@ series_list series_gather(const struct sample *samples, size_t count, bool is_we
         if (samples[i].has_passed)
             passed[total++] = samples[i];
     qsort(passed, total, sizeof *passed, by_subject);
-    series_list list = {0};
+    series_list list = {};
     for (size_t at = 0, alike; at < total; at += alike) {
         alike = count_alike(passed + at, total - at, by_subject);
         add_subject(&list, passed + at, alike, is_weak);

@@ -16,7 +16,7 @@ static void export_word(enum launch_word kind, const char *value)
 
 static const char *whole_path(const char *path, const char *what)
 {
-    const char *whole = path ? realpath(path, NULL) : NULL;
+    const char *whole = path ? realpath(path, nullptr) : nullptr;
     if (path && !whole)
         fatal(STATUS_BAD_INPUT, "cannot find the %s '%s': %s", what, path, strerror(errno));
     return whole;
@@ -36,7 +36,7 @@ static void export_alone(const struct part *part)
 /* Returns its number of ranks. */
 static int64_t export_among_others(const struct part *part, bool is_loaded)
 {
-    option_set("smpi/np", part->ranks ? part->ranks : "0", ORIGIN_COMMAND_LINE, (struct place){0});
+    option_set("smpi/np", part->ranks ? part->ranks : "0", ORIGIN_COMMAND_LINE, (struct place){});
     int64_t ranks = GREATER(options.ranks, !part->trace);
     export_word(LAUNCH_TRACE, part->trace);
     export_word(LAUNCH_START, part->start);

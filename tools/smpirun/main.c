@@ -44,22 +44,22 @@ static const struct flag {
     const char *option, *value; /* in capitals, `value` is the placeholder for what the flag takes */
     const char *help;
 } flags[] = {
-    {"-np -n", SET_RANKS, NULL, "N", "number of ranks; by default one for each slot"},
+    {"-np -n", SET_RANKS, nullptr, "N", "number of ranks; by default one for each slot"},
     {"-platform", SET_VALUE, "smpi/platform", "FILE", "SimGrid XML platform, or such as fattree:nodes=64,cores=8"},
     {"-hostfile -machinefile -f", SET_VALUE, "smpi/hostfile", "FILE",
      "slots, in SimGrid's, MPICH's or Open MPI's spelling"},
-    {"-host -hosts -H", SET_HOSTS, NULL, "A,B:4", "slots, in place of a hostfile"},
+    {"-host -hosts -H", SET_HOSTS, nullptr, "A,B:4", "slots, in place of a hostfile"},
     {"-ppn -npernode -N", SET_VALUE, "smpi/ppn", "N", "slots of every host"},
-    {"-wdir -wd", SET_DIRECTORY, NULL, "DIR", "working directory"},
-    {"-x", EXPORT_VARIABLE, NULL, "NAME=VALUE", "set an environment variable; the others are passed on anyway"},
-    {"-env", SET_OWN_VARIABLE, NULL, "NAME VALUE", "the same"},
-    {"-genv", SET_VARIABLE, NULL, "NAME VALUE", "the same, for all the programs"},
+    {"-wdir -wd", SET_DIRECTORY, nullptr, "DIR", "working directory"},
+    {"-x", EXPORT_VARIABLE, nullptr, "NAME=VALUE", "set an environment variable; the others are passed on anyway"},
+    {"-env", SET_OWN_VARIABLE, nullptr, "NAME VALUE", "the same"},
+    {"-genv", SET_VARIABLE, nullptr, "NAME VALUE", "the same, for all the programs"},
     {"-tag-output -prepend-rank -l", SET_FIXED, "smpi/tag-output", "yes", "start each line of output with its rank"},
     {"-map", SET_FIXED, "smpi/map", "yes", "print the host of each rank"},
-    {"-wrapper", SET_WRAPPER, NULL, "COMMAND", "run the program under a command, given as one word"},
-    {"-gdb", SET_DEBUGGER, NULL, "gdb", "run it under gdb, with commands for ranks"},
-    {"-lldb", SET_DEBUGGER, NULL, "lldb --", NULL},
-    {"-vgdb", SET_DEBUGGER, NULL, "valgrind --vgdb=yes --vgdb-error=0", NULL},
+    {"-wrapper", SET_WRAPPER, nullptr, "COMMAND", "run the program under a command, given as one word"},
+    {"-gdb", SET_DEBUGGER, nullptr, "gdb", "run it under gdb, with commands for ranks"},
+    {"-lldb", SET_DEBUGGER, nullptr, "lldb --", nullptr},
+    {"-vgdb", SET_DEBUGGER, nullptr, "valgrind --vgdb=yes --vgdb-error=0", nullptr},
     {"-analyze", SET_FIXED, "smpi/analyze smpi/display-timing smpi/display-allocs", "yes",
      "say where the time and the memory go"},
     {"-report", SET_VALUE, "smpi/report", "FILE", "show that on a page, with a timeline"},
@@ -79,21 +79,21 @@ static const struct flag {
     {"-share", SET_VALUE, "smpi/share", "FILE:LINE", "fold the allocations there"},
     {"-no-privatize -keep-temps -quiet -foreground -oversubscribe -allow-run-as-root -genvall -envall",
      .action = IGNORE},
-    {"-trace", SET_TRACING, NULL, "paje", "write the calls as a Paje trace"},
+    {"-trace", SET_TRACING, nullptr, "paje", "write the calls as a Paje trace"},
     {"-trace-grouped", SET_FIXED, "tracing/smpi/group", "yes", "with the ranks under their hosts"},
     {"-trace-comment", SET_VALUE, "tracing/comment", "TEXT", "with this in its header"},
     {"-trace-comment-file", SET_VALUE, "tracing/comment-file", "FILE", "or this file's text"},
-    {"-trace-resource", SET_FIXED, "tracing/uncategorized", "yes", NULL},
-    {"-trace-ti", SET_TRACING, NULL, "ti", "record a trace that can be replayed"},
+    {"-trace-resource", SET_FIXED, "tracing/uncategorized", "yes", nullptr},
+    {"-trace-ti", SET_TRACING, nullptr, "ti", "record a trace that can be replayed"},
     {"-trace-file", SET_VALUE, "tracing/filename", "FILE", "the name of either; .gz or .zst compresses the latter"},
-    {"-replay", SET_TRACE, NULL, "FILE", "replay a trace, in place of a program"},
-    {"-start", SET_START, NULL, "TIME", "when that trace's job starts"},
+    {"-replay", SET_TRACE, nullptr, "FILE", "replay a trace, in place of a program"},
+    {"-start", SET_START, nullptr, "TIME", "when that trace's job starts"},
     {"-mca", .action = IGNORE_PAIR},
     {"-bind-to -tmpdir", .action = IGNORE_VALUE},
     {"-bandwidth -latency", .action = REFUSE},
     {"-describe", SHOW_PLATFORM,
      .help = "summarise and check the platform; with two hosts for the program, show their route"},
-    {"-draw", SET_DRAWING, NULL, "FILE", "also draw it, as .svg, .png, .pdf or .dot"},
+    {"-draw", SET_DRAWING, nullptr, "FILE", "also draw it, as .svg, .png, .pdf or .dot"},
     {"-help-cfg", SHOW_OPTIONS, .help = "list the options for --cfg"},
     {"-help-coll", SHOW_ALGORITHMS, .help = "list the collective algorithms"},
     {"-list-vars", SHOW_VARIABLES, .help = "list the variables and events of MPI_T; with =json, as JSON"},
@@ -182,7 +182,7 @@ static char *take_variable(const char *flag, const char *first, char ***next, bo
         fatal(STATUS_BAD_INPUT, "the flag '%s' needs the name of a variable", flag);
     if (strchr(first, '='))
         return text_copy(first);
-    return may_stand_alone ? NULL : text_format("%s=%s", first, take_value(flag, NULL, next));
+    return may_stand_alone ? nullptr : text_format("%s=%s", first, take_value(flag, nullptr, next));
 }
 
 static void apply_value(const struct flag *flag, const char *name, const char *value, char ***next, struct part *part)
@@ -223,16 +223,16 @@ static void apply_value(const struct flag *flag, const char *name, const char *v
             VECTOR_PUSH(&part->variables, variable);
         break;
     case IGNORE_PAIR:
-        take_value(name, NULL, next);
+        take_value(name, nullptr, next);
         break;
     default:
         break;
     }
 }
 
-__attribute__((noreturn)) static void describe(const char *format)
+[[noreturn]] static void describe(const char *format)
 {
-    execve(installed_path("libexec/rankfold/describe"), (char *[]){"describe", (char *)format, NULL}, (char *[]){NULL});
+    execve(installed_path("libexec/rankfold/describe"), (char *[]){"describe", (char *)format, nullptr}, (char *[]){nullptr});
     fatal(STATUS_FAILURE, "cannot make the list: %s", strerror(errno));
 }
 
@@ -245,7 +245,7 @@ static void take_flag(char ***next, struct part *part)
         return;
     }
     if (text_equal(name, "--log")) { /* of SimGrid's log categories, only this one has anything to say */
-        const char *setting = attached ? strstr(attached, "smpi_io.") : NULL;
+        const char *setting = attached ? strstr(attached, "smpi_io.") : nullptr;
         if (setting && text_starts_with_any(setting + strcspn(setting, ":"), ":debug :verbose :trace"))
             options_export("smpi/io-log", "yes");
         return;
@@ -277,7 +277,7 @@ static void take_flag(char ***next, struct part *part)
         options_print(stdout);
         exit(0);
     case SHOW_ALGORITHMS:
-        describe(NULL);
+        describe(nullptr);
     case SHOW_VARIABLES:
         if (attached && !text_is_among(attached, "text json"))
             fatal(STATUS_BAD_INPUT, "bad format '%s' for '%s': expected text or json", attached, name);
@@ -306,12 +306,12 @@ static bool take_part(char ***next, struct part *part)
         print_usage(stderr);
         fatal(STATUS_BAD_INPUT, "no program was given");
     }
-    bool has_more = **next != NULL;
-    *(*next)++ = NULL;
+    bool has_more = **next != nullptr;
+    *(*next)++ = nullptr;
     return has_more;
 }
 
-__attribute__((noreturn)) static void survey(const struct part *part)
+[[noreturn]] static void survey(const struct part *part)
 {
     char **hosts = part->words;
     if (*hosts && (!hosts[1] || hosts[2]))
@@ -323,7 +323,7 @@ __attribute__((noreturn)) static void survey(const struct part *part)
         if (settings[i][1])
             options_export(settings[i][0], settings[i][1]);
     execl(installed_path("libexec/rankfold/survey"), "survey", drawing,
-          pair ? installed_path("libexec/rankfold/describe") : NULL, NULL);
+          pair ? installed_path("libexec/rankfold/describe") : nullptr, nullptr);
     fatal(STATUS_FAILURE, "cannot describe the platform: %s", strerror(errno));
 }
 
@@ -333,10 +333,10 @@ int main(int argc, char **argv)
     supervisor_note_command(argc, argv);
     options_reset();
     options_export("smpi/np", "0"); /* any setting tells the runtime that smpirun started it */
-    job parts = {0};
+    job parts = {};
     char **next = argv + 1;
     do
-        VECTOR_PUSH(&parts, (struct part){0});
+        VECTOR_PUSH(&parts, (struct part){});
     while (take_part(&next, &parts.items[parts.count - 1]));
     if (drawing)
         survey(parts.items);
@@ -349,9 +349,9 @@ int main(int argc, char **argv)
     bool is_wrapped = command.count > 0;
     next = parts.items->words;
     VECTOR_PUSH(&command, is_wrapped || !*next ? (char *)path : *next);
-    for (next += *next != NULL; *next; next++)
+    for (next += *next != nullptr; *next; next++)
         VECTOR_PUSH(&command, *next);
-    VECTOR_PUSH(&command, NULL);
+    VECTOR_PUSH(&command, nullptr);
     const char *first = is_wrapped ? command.items[0] : path;
     execvp(first, command.items);
     fatal(STATUS_BAD_INPUT, "cannot run '%s': %s", first, strerror(errno));

@@ -12,7 +12,7 @@
 
 static const char *locate(const char *name, const char *directory)
 {
-    const char *path = strchr(name, '/') ? NULL : getenv("PATH");
+    const char *path = strchr(name, '/') ? nullptr : getenv("PATH");
     return text_find_program(name, text_format(".:%s:%s", directory ? directory : ".", path ? path : "."));
 }
 
@@ -21,11 +21,11 @@ static bool needs_runtime(Elf *elf)
     GElf_Shdr header;
     GElf_Dyn entry;
     bool has_sections = false;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section)); has_sections = true) {
+    for (Elf_Scn *section = nullptr; (section = elf_nextscn(elf, section)); has_sections = true) {
         Elf_Data *data =
-            gelf_getshdr(section, &header) && header.sh_type == SHT_DYNAMIC ? elf_getdata(section, NULL) : NULL;
+            gelf_getshdr(section, &header) && header.sh_type == SHT_DYNAMIC ? elf_getdata(section, nullptr) : nullptr;
         for (int i = 0; data && gelf_getdyn(data, i, &entry); i++) {
-            const char *name = entry.d_tag == DT_NEEDED ? elf_strptr(elf, header.sh_link, entry.d_un.d_val) : NULL;
+            const char *name = entry.d_tag == DT_NEEDED ? elf_strptr(elf, header.sh_link, entry.d_un.d_val) : nullptr;
             if (name && text_starts_with(name, "librankfold."))
                 return true;
         }
@@ -37,7 +37,7 @@ static bool needs_runtime(Elf *elf)
 static bool may_simulate(const char *path)
 {
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    Elf *elf = descriptor < 0 ? NULL : elf_begin(descriptor, ELF_C_READ_MMAP, NULL);
+    Elf *elf = descriptor < 0 ? nullptr : elf_begin(descriptor, ELF_C_READ_MMAP, nullptr);
     bool may = elf_kind(elf) != ELF_K_ELF || needs_runtime(elf);
     elf_end(elf);
     if (descriptor >= 0)

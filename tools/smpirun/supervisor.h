@@ -10,4 +10,4 @@ void supervisor_note_flag(char **flag, char **end);
 
 /* Whether an option asks for what the run cannot do for itself. */
 bool supervisor_is_needed(void);
-__attribute__((noreturn)) void supervisor_start(void);
+[[noreturn]] void supervisor_start(void);

@@ -51,7 +51,7 @@ static char *find_mismatch(const json_t *facts)
     bool was_checked = json_is_true(json_object_get(baseline, "check"));
     if (was_checked != json_is_true(json_object_get(facts, "check")))
         return text_format("only %s has --check, under which no message is buffered", was_checked ? "it" : "this run");
-    return NULL;
+    return nullptr;
 }
 
 static void report_site(const struct growth *site)
@@ -83,12 +83,12 @@ static void compare(struct run *run)
         run->status = STATUS_BASELINE;
         run->outcome = "baseline";
         g_autofree char *amount = before > 0 ? text_format("%.4g%% ", percent) : text_copy("");
-        report_error(run->outcome, (struct place){0},
+        report_error(run->outcome, (struct place){},
                      "the simulated time, %.9f s, is %sabove the baseline's %.9f s; the tolerance is %g%%", now, amount,
                      before, tolerance_percent);
         report_growth(run->facts);
     } else if (-percent > GREATER(tolerance_percent, MUCH_FASTER_PERCENT)) {
-        report_note((struct place){0},
+        report_note((struct place){},
                     "the run is %.4g%% faster than the baseline's %.9f s; renew '%s' to keep the gain", -percent,
                     before, options.baseline_path);
     } else {
@@ -103,7 +103,7 @@ void baseline_judge(struct run *run)
     if (mismatch) {
         run->status = STATUS_BAD_INPUT;
         run->outcome = "bad-input";
-        report_error(run->outcome, (struct place){0}, "cannot compare with the baseline '%s': %s",
+        report_error(run->outcome, (struct place){}, "cannot compare with the baseline '%s': %s",
                      options.baseline_path, mismatch);
         return;
     }

@@ -25,7 +25,7 @@ void child_hold_signals(void)
     sigemptyset(&awaited);
     for (size_t i = 0; i < COUNT_OF(forwarded); i++) {
         struct sigaction action;
-        if (sigaction(forwarded[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN) /* as under nohup */
+        if (sigaction(forwarded[i], nullptr, &action) == 0 && action.sa_handler != SIG_IGN) /* as under nohup */
             sigaddset(&awaited, forwarded[i]);
     }
     signal(SIGCHLD, SIG_DFL);
@@ -38,10 +38,10 @@ void child_hold_signals(void)
 int child_release_signals(void)
 {
     int found = 0;
-    for (int number; (number = sigtimedwait(&awaited, NULL, &(struct timespec){0})) > 0;)
+    for (int number; (number = sigtimedwait(&awaited, nullptr, &(struct timespec){})) > 0;)
         if (number != SIGCHLD)
             found = number;
-    sigprocmask(SIG_UNBLOCK, &awaited, NULL);
+    sigprocmask(SIG_UNBLOCK, &awaited, nullptr);
     return found;
 }
 
@@ -52,15 +52,15 @@ pid_t child_fork(void)
         fatal(STATUS_FAILURE, "cannot start a process: %s", strerror(errno));
     if (pid > 0)
         return pid;
-    report_conclude = NULL;
+    report_conclude = nullptr;
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != parent)
         _exit(STATUS_FAILURE);
-    sigprocmask(SIG_SETMASK, &inherited_mask, NULL);
+    sigprocmask(SIG_SETMASK, &inherited_mask, nullptr);
     return 0;
 }
 
-__attribute__((noreturn)) static void become(const struct child *child)
+[[noreturn]] static void become(const struct child *child)
 {
     for (int stream = 0; stream < STREAM_COUNT; stream++)
         dup2(child->streams[stream], stream);
@@ -89,8 +89,8 @@ static void await_signal(pid_t pid, double seconds, struct ending *ending)
 
 static struct ending await_end(pid_t pid)
 {
-    struct ending ending = {0};
-    struct rusage usage = {0};
+    struct ending ending = {};
+    struct rusage usage = {};
     double deadline = options.timeout_seconds ? now() + options.timeout_seconds : INFINITY;
     while (wait4(pid, &ending.wait_status, WNOHANG, &usage) == 0) {
         if (now() >= deadline) {
@@ -119,9 +119,9 @@ static void kill_orphans(const char *spared)
         g_autofree char *list = list_children();
         has_killed = false;
         for (char *rest = list, *word; (word = text_next_field(&rest, " "));) {
-            pid_t pid = (pid_t)strtol(word, NULL, 10);
-            if (pid > 0 && !text_is_among(word, spared) && waitpid(pid, NULL, WNOHANG) == 0 && kill(pid, SIGKILL) == 0)
-                has_killed |= waitpid(pid, NULL, 0) == pid;
+            pid_t pid = (pid_t)strtol(word, nullptr, 10);
+            if (pid > 0 && !text_is_among(word, spared) && waitpid(pid, nullptr, WNOHANG) == 0 && kill(pid, SIGKILL) == 0)
+                has_killed |= waitpid(pid, nullptr, 0) == pid;
         }
     }
 }

@@ -15,7 +15,7 @@ enum { MOST_LINKS = 40 };
 /* The descriptor that a resolved path stands for, or -1. */
 static int descriptor_at(const char *path)
 {
-    g_autofree char *own = realpath("/proc/self/fd", NULL), *folder = g_path_get_dirname(path);
+    g_autofree char *own = realpath("/proc/self/fd", nullptr), *folder = g_path_get_dirname(path);
     int64_t number;
     return own && text_equal(folder, own) && text_to_integer(text_base_name(path), &number) ? (int)number : -1;
 }
@@ -23,14 +23,14 @@ static int descriptor_at(const char *path)
 /* Unlike realpath(), takes a file that is yet to be made, and stops at a descriptor. Null with errno set. */
 static char *resolve(const char *name, int links_left)
 {
-    g_autofree char *typed_folder = g_path_get_dirname(name), *folder = realpath(typed_folder, NULL);
+    g_autofree char *typed_folder = g_path_get_dirname(name), *folder = realpath(typed_folder, nullptr);
     if (!folder)
-        return NULL;
-    g_autofree char *path = g_build_filename(folder, text_base_name(name), NULL);
-    g_autofree char *target = g_file_read_link(path, NULL);
+        return nullptr;
+    g_autofree char *path = g_build_filename(folder, text_base_name(name), nullptr);
+    g_autofree char *target = g_file_read_link(path, nullptr);
     if (!target || !links_left || descriptor_at(path) >= 0)
         return g_steal_pointer(&path);
-    g_autofree char *next = g_build_filename(g_path_is_absolute(target) ? "/" : folder, target, NULL);
+    g_autofree char *next = g_build_filename(g_path_is_absolute(target) ? "/" : folder, target, nullptr);
     return resolve(next, links_left - 1);
 }
 
@@ -71,7 +71,7 @@ struct destination destination_prepare(const char *name)
 
 bool destination_replaces(const struct destination *destination, const char *name)
 {
-    g_autofree char *path = destination->is_file && name ? resolve(name, MOST_LINKS) : NULL;
+    g_autofree char *path = destination->is_file && name ? resolve(name, MOST_LINKS) : nullptr;
     return path && text_equal(path, destination->path);
 }
 
@@ -93,7 +93,7 @@ static bool write_stream(const struct destination *destination, const char *text
 
 bool destination_write(const struct destination *destination, const char *text)
 {
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     bool is_written = destination->is_file
                           ? g_file_set_contents_full(destination->path, text, -1,
                                                      G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING,

@@ -28,8 +28,8 @@ struct input {
 
 static int open_scratch(void)
 {
-    g_autoptr(GError) error = NULL;
-    g_autofree char *path = NULL;
+    g_autoptr(GError) error = nullptr;
+    g_autofree char *path = nullptr;
     int descriptor = g_file_open_tmp("rankfold-XXXXXX", &path, &error);
     if (descriptor < 0)
         fatal(STATUS_FAILURE, "--explore needs a temporary file: %s", error->message);
@@ -51,11 +51,11 @@ static ssize_t feed_fresh(int saved, off_t end, int destination)
     ssize_t count = tee(STDIN_FILENO, destination, CHUNK_BYTES, 0);
     if (count <= 0 || poll(&(struct pollfd){.fd = destination, .events = POLLOUT}, 1, -1) < 0)
         return 0;
-    return splice(STDIN_FILENO, NULL, saved, &end, count, 0);
+    return splice(STDIN_FILENO, nullptr, saved, &end, count, 0);
 }
 
 /* A pipe may never end, or may hold the rest of the caller's script, so it is read only as far as a run reads. */
-__attribute__((noreturn)) static void feed(int saved, int destination)
+[[noreturn]] static void feed(int saved, int destination)
 {
     fcntl(destination, F_SETPIPE_SZ, 1); /* with one buffer, it has room only when it is empty */
     for (off_t sent = 0;;) {
@@ -89,7 +89,7 @@ static void input_finish(const struct input *input, int descriptor)
     if (input->saved < 0)
         return;
     kill(input->feeder, SIGKILL);
-    waitpid(input->feeder, NULL, 0);
+    waitpid(input->feeder, nullptr, 0);
     close(descriptor);
 }
 
@@ -125,7 +125,7 @@ static char **command_with_seed(char **words, const char *roles, int64_t seed)
         if (!is_dropped)
             g_strv_builder_add(command, words[i]);
         if (i + 1 == flags_end)
-            g_strv_builder_add_many(command, "--seed", number, is_from_flag ? NULL : "--explore=0", NULL);
+            g_strv_builder_add_many(command, "--seed", number, is_from_flag ? nullptr : "--explore=0", nullptr);
     }
     return g_strv_builder_end(command);
 }
@@ -133,7 +133,7 @@ static char **command_with_seed(char **words, const char *roles, int64_t seed)
 static char *shell_line(char **words)
 {
     static const char plain[] = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "%+,-./:=@_";
-    GString *line = g_string_new(NULL);
+    GString *line = g_string_new(nullptr);
     for (char **word = words; *word; word++) {
         g_autofree char *quoted = **word && !(*word)[strspn(*word, plain)] ? g_strdup(*word) : g_shell_quote(*word);
         g_string_append_printf(line, word == words ? "%s" : " %s", quoted);
@@ -148,7 +148,7 @@ static void report_failure(const struct run *run, const struct child *child, int
     run_explain(run);
     g_autofree char *line = shell_line(child->words);
     json_object_set_new(run->facts, "repeat", summary_string(line));
-    report_note((struct place){0}, "the run with seed %" PRId64 " %s; to repeat it: %s", seed,
+    report_note((struct place){}, "the run with seed %" PRId64 " %s; to repeat it: %s", seed,
                 run->ending.interruption ? "was interrupted" : "failed", line);
 }
 
@@ -172,7 +172,7 @@ static struct run try_seed(struct child child, const char *roles, int64_t seed, 
 struct run explore(struct child child, const char *roles)
 {
     struct input input = input_open();
-    struct run run = {0};
+    struct run run = {};
     int64_t first = GREATER(options.seed, 1), done = 0;
     do {
         json_decref(run.facts);

@@ -36,7 +36,7 @@ static void keep_longer_row(struct growth *site, const json_t *row)
 
 static void add_sites(GPtrArray *sites, const json_t *before, const json_t *now, bool is_computation)
 {
-    g_autoptr(GHashTable) by_key = g_hash_table_new_full(g_str_hash, g_str_equal, free, NULL);
+    g_autoptr(GHashTable) by_key = g_hash_table_new_full(g_str_hash, g_str_equal, free, nullptr);
     SUMMARY_EACH (row, now, "calls") {
         struct growth *site = site_for(sites, by_key, row, is_computation);
         site->now += seconds_of(row, is_computation) / summary_number(now, "ranks");

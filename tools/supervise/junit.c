@@ -23,7 +23,7 @@ PRINTF_LIKE(2) static void append(GString *xml, const char *format, ...)
 
 static char *printable(const char *text)
 {
-    GString *kept = g_string_new(NULL);
+    GString *kept = g_string_new(nullptr);
     for (; *text; text = g_utf8_next_char(text))
         g_string_append_unichar(kept, is_xml_character(g_utf8_get_char(text)) ? g_utf8_get_char(text) : 0xfffd);
     return g_string_free(kept, false);
@@ -31,7 +31,7 @@ static char *printable(const char *text)
 
 static char *command_line(const json_t *summary)
 {
-    g_autoptr(GString) line = g_string_new(NULL);
+    g_autoptr(GString) line = g_string_new(nullptr);
     SUMMARY_EACH (word, summary, "command")
         g_string_append_printf(line, word_index ? " %s" : "%s", json_string_value(word));
     return printable(line->str);
@@ -39,7 +39,7 @@ static char *command_line(const json_t *summary)
 
 static char *message_lines(const json_t *summary)
 {
-    g_autoptr(GString) lines = g_string_new(NULL);
+    g_autoptr(GString) lines = g_string_new(nullptr);
     SUMMARY_EACH (message, summary, "messages") {
         struct place place = summary_place(message);
         g_string_append(lines, place.file ? place.file : report_program);
@@ -82,7 +82,7 @@ static GPtrArray *list_cases(void)
                {"explore", options.explored_runs > 0},
                {"max-time", options.max_seconds > 0},
                {"timeout", options.timeout_seconds > 0},
-               {"baseline", options.baseline_path != NULL}};
+               {"baseline", options.baseline_path != nullptr}};
     GPtrArray *cases = g_ptr_array_new();
     for (size_t i = 0; i < COUNT_OF(all); i++)
         if (all[i].is_on)

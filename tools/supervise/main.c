@@ -81,7 +81,7 @@ static json_t *summarize(const struct run *run)
 /* Returns the exit status. */
 static int write_outputs(const struct run *run)
 {
-    report_conclude = NULL;
+    report_conclude = nullptr;
     json_auto_t *summary = summarize(run);
     if (options.analyze)
         analysis_print(summary);

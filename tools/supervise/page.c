@@ -2,15 +2,21 @@
 
 #include <glib.h>
 
-#define FILE_BYTES(name) ".incbin \"" PAGE_FOLDER "/" name "\"\n"
-#define TEXT(symbol, bytes) ".pushsection .rodata\n" #symbol ":\n" bytes ".byte 0\n.popsection\n"
+static const unsigned char page_markup[] = {
+#embed "page/page.html" suffix(, 0)
+};
 
-__asm__("/* " PAGE_DIGEST " */");
-__asm__(TEXT(page_markup, FILE_BYTES("page.html")));
-__asm__(TEXT(page_style, FILE_BYTES("page.css")));
-__asm__(TEXT(page_script, FILE_BYTES("text.js") FILE_BYTES("tables.js") FILE_BYTES("pictures.js")
-                              FILE_BYTES("timeline.js") FILE_BYTES("main.js")));
-extern const char page_markup[], page_style[], page_script[];
+static const unsigned char page_style[] = {
+#embed "page/page.css" suffix(, 0)
+};
+
+static const unsigned char page_script[] = {
+#embed "page/text.js" suffix(, )
+#embed "page/tables.js" suffix(, )
+#embed "page/pictures.js" suffix(, )
+#embed "page/timeline.js" suffix(, )
+#embed "page/main.js" suffix(, 0)
+};
 
 /* Only a "<" can end a script element or change how it is parsed, and JSON has it only within strings. */
 static char *inert_json(const json_t *summary)
@@ -23,8 +29,8 @@ static char *inert_json(const json_t *summary)
 char *page_format(const json_t *summary)
 {
     g_autofree char *data = inert_json(summary);
-    g_auto(GStrv) around_style = g_strsplit(page_markup, "/* page.css */", 2);
+    g_auto(GStrv) around_style = g_strsplit((const char *)page_markup, "/* page.css */", 2);
     return g_strconcat(around_style[0], page_style, around_style[1],
                        "<script id=\"summary\" type=\"application/json\">", data, "</script>\n<script>\n", page_script,
-                       "</script>\n", NULL);
+                       "</script>\n", nullptr);
 }

@@ -143,7 +143,7 @@ static void write_definition(int id)
 static const char *colour_of(const char *name)
 {
     g_autofree char *key = g_ascii_strdown(name + (text_starts_with(name, "PMPI_") ? strlen("PMPI_") : 0), -1);
-    const char *found = NULL;
+    const char *found = nullptr;
     for (size_t i = 0; i < COUNT_OF(colours); i++)
         if (text_equal(key, colours[i][0]) || (!found && strstr(key, colours[i][0])))
             found = colours[i][1];

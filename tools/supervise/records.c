@@ -31,9 +31,9 @@ int records_open(void)
 static const char *read_text(struct reader *reader)
 {
     const char *text = reader->next;
-    const char *end = text < reader->end ? memchr(text, '\0', reader->end - text) : NULL;
+    const char *end = text < reader->end ? memchr(text, '\0', reader->end - text) : nullptr;
     reader->next = end ? end + 1 : reader->end;
-    return end ? text : NULL;
+    return end ? text : nullptr;
 }
 
 /* Null for what JSON cannot hold, which leaves the key out. */
@@ -43,17 +43,17 @@ static json_t *decode(const char *value)
     case RESULT_TEXT:
         return summary_string(value);
     case RESULT_NUMBER: {
-        uint64_t bits = strtoull(value, NULL, 16);
+        uint64_t bits = strtoull(value, nullptr, 16);
         double number;
         memcpy(&number, &bits, sizeof number);
         return json_real(number);
     }
     case RESULT_INTEGER:
-        return json_integer(strtoll(value, NULL, 10));
+        return json_integer(strtoll(value, nullptr, 10));
     case RESULT_FLAG:
         return json_boolean(*value == '1');
     default:
-        return NULL;
+        return nullptr;
     }
 }
 
@@ -124,13 +124,13 @@ static void merge_calls(json_t *summary)
 
 void records_take(int descriptor, json_t *summary)
 {
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     g_autoptr(GMappedFile) file = g_mapped_file_new_from_fd(descriptor, false, &error);
     if (!file)
         fatal(STATUS_FAILURE, "cannot read the results: %s", error->message);
     close(descriptor);
     const char *bytes = g_mapped_file_get_contents(file);
-    struct reader reader = {bytes, bytes ? bytes + g_mapped_file_get_length(file) : NULL};
+    struct reader reader = {bytes, bytes ? bytes + g_mapped_file_get_length(file) : nullptr};
     while (read_record(&reader, summary))
         continue;
     summary_table(summary, "messages");

@@ -13,7 +13,7 @@
 static const char *kind_behind(const json_t *facts, int status)
 {
     g_autofree char *status_words = text_format(" status %d", status);
-    const char *last = "exit", *first_finding = NULL;
+    const char *last = "exit", *first_finding = nullptr;
     bool is_from_rank = false;
     SUMMARY_EACH (message, facts, "messages") {
         if (!summary_says(message, "severity", "error"))
@@ -70,8 +70,8 @@ void run_explain(const struct run *run)
 {
     int number = fatal_signal(&run->ending);
     if (number)
-        report_error(run->outcome, (struct place){0}, "the run was ended by signal %d (%s)", number, strsignal(number));
+        report_error(run->outcome, (struct place){}, "the run was ended by signal %d (%s)", number, strsignal(number));
     else if (run->ending.is_late)
-        report_error(run->outcome, (struct place){0}, "the run took more than %g s of real time (--timeout)",
+        report_error(run->outcome, (struct place){}, "the run took more than %g s of real time (--timeout)",
                      options.timeout_seconds);
 }

@@ -37,18 +37,18 @@ static void count_bytes(struct open_call *call, int64_t bytes, bool is_sent)
 /* Notes on each call and send what is only known later. Viewers refuse a message that never arrives. */
 static void look_ahead(struct story *story)
 {
-    VECTOR(struct open_call) calls = {0};
+    VECTOR(struct open_call) calls = {};
     for (struct moment *moment = story->moments; moment < story->end; moment += length_of(moment)) {
         if (length_of(moment) > (size_t)(story->end - moment)) {
             story->end = moment;
         } else if (moment->kind == MOMENT_RANK) {
-            VECTOR_PUSH(&calls, (struct open_call){0});
+            VECTOR_PUSH(&calls, (struct open_call){});
         } else if (!calls.items) {
             break;
         } else if (moment->kind == MOMENT_SITE) {
             story->site_count = GREATER(story->site_count, moment->subject + 1);
         } else if (moment->kind == MOMENT_ENTER || moment->kind == MOMENT_LEAVE) {
-            calls.items[moment->rank] = (struct open_call){.enter = moment->kind == MOMENT_ENTER ? moment : NULL};
+            calls.items[moment->rank] = (struct open_call){.enter = moment->kind == MOMENT_ENTER ? moment : nullptr};
         } else if (moment->kind == MOMENT_SEND && !moment->is_in_background) {
             count_bytes(&calls.items[moment->rank], moment->bytes, true);
         } else if (moment->kind == MOMENT_DELIVERY) {
@@ -69,7 +69,7 @@ bool story_open(struct story *story, int descriptor)
     if (!status.st_size)
         return true;
     /* Shared, so that the notes go to the file and take no memory. */
-    story->moments = mmap(NULL, status.st_size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+    story->moments = mmap(nullptr, status.st_size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
     if (story->moments == MAP_FAILED)
         return false;
     story->end = story->moments + status.st_size / sizeof *story->moments;
@@ -90,7 +90,7 @@ static void turn_to(struct track *track, enum state_kind kind, const struct mome
 
 static void resume(struct track *track)
 {
-    turn_to(track, STATE_NONE, NULL);
+    turn_to(track, STATE_NONE, nullptr);
     track->may_compute = true;
     if (!track->is_listed)
         VECTOR_PUSH(&resumed, track);
@@ -104,7 +104,7 @@ static void advance_to(double date)
         return;
     VECTOR_EACH (track, &resumed) {
         if ((*track)->may_compute)
-            turn_to(*track, STATE_COMPUTING, NULL);
+            turn_to(*track, STATE_COMPUTING, nullptr);
         (*track)->is_listed = false;
     }
     resumed.count = 0;
@@ -113,7 +113,7 @@ static void advance_to(double date)
 
 static void end_rank(struct track *track)
 {
-    turn_to(track, STATE_NONE, NULL);
+    turn_to(track, STATE_NONE, nullptr);
     if (!track->has_exited && teller->end_rank)
         teller->end_rank(track->state.rank, now);
     track->has_exited = true;
@@ -158,15 +158,15 @@ static void tell_of_message(const struct story *story, const struct moment *mome
         return;
     }
     const struct moment *send = &story->moments[moment->number];
-    void *number = NULL;
-    g_hash_table_steal_extended(numbers, send, NULL, &number);
+    void *number = nullptr;
+    g_hash_table_steal_extended(numbers, send, nullptr, &number);
     teller->message(send, (intptr_t)number, &tracks[send->subject].state, true, now);
 }
 
 void story_tell(struct story *story, const struct teller *format)
 {
     g_autoptr(GHashTable) first_on_host = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GHashTable) numbers = g_hash_table_new(NULL, NULL); /* of the messages under way */
+    g_autoptr(GHashTable) numbers = g_hash_table_new(nullptr, nullptr); /* of the messages under way */
     size_t message_count = 0;
     teller = format;
     tracks = NEW_ARRAY(struct track, story->rank_count);

@@ -19,8 +19,8 @@ static int moments = -1;
 /* It has no name, so nothing is left behind. */
 static int open_scratch(void)
 {
-    g_autoptr(GError) error = NULL;
-    g_autofree char *path = NULL;
+    g_autoptr(GError) error = nullptr;
+    g_autofree char *path = nullptr;
     int descriptor = g_file_open_tmp("rankfold-XXXXXX", &path, &error);
     if (descriptor < 0)
         fatal(STATUS_FAILURE, "cannot make a temporary file for the timeline (TMPDIR): %s", error->message);
@@ -51,7 +51,7 @@ void timeline_prepare(void)
     if (options.explored_runs)
         fatal(STATUS_BAD_INPUT, "a timeline shows one run, so it goes with --seed and not with --explore");
     if (options.timeline_path)
-        events_destination = prepare_destination(options.timeline_path, options.is_tracing ? options.trace_path : NULL);
+        events_destination = prepare_destination(options.timeline_path, options.is_tracing ? options.trace_path : nullptr);
     if (options.paje.is_wanted) {
         paje_prepare();
         paje_destination =
@@ -77,7 +77,7 @@ static bool write_as(const struct teller *teller, const struct destination *dest
 {
     if (!destination->name)
         return true;
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     int draft = open_scratch();
     pen_start(draft);
     story_tell(story, teller);

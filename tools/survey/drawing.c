@@ -49,12 +49,12 @@ static void add_edge(const void *a, const void *b)
 
 static void add_host(void *context UNUSED, struct host *host)
 {
-    add_node(&host->point, "shape=box style=filled fillcolor=\"#dbe9f6\"", host_name(host), NULL);
+    add_node(&host->point, "shape=box style=filled fillcolor=\"#dbe9f6\"", host_name(host), nullptr);
 }
 
 static void add_router(void *context UNUSED, struct point *router)
 {
-    add_node(router, "shape=diamond", router->name, NULL);
+    add_node(router, "shape=diamond", router->name, nullptr);
 }
 
 static void add_link(void *context UNUSED, struct zone *zone UNUSED, struct link *link)
@@ -98,7 +98,7 @@ static void join_route(struct host *from, struct host *to, GHashTable *cables)
 
 static void add_topology(struct cluster *cluster)
 {
-    g_autoptr(GHashTable) cables = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) cables = g_hash_table_new(nullptr, nullptr);
     cluster->policy = POLICY_SPLITDUPLEX; /* only then has each cable one direction */
     for (int64_t from = 0; from < cluster->host_count; from++)
         for (int64_t to = 0; to < cluster->host_count; to++)
@@ -108,7 +108,7 @@ static void add_topology(struct cluster *cluster)
         const void *ends[] = {junction_of(each->data), junction_of(address_add(each->data, 1))};
         for (int i = 0; i < 2; i++)
             if (!map_get(&numbers, (uintptr_t)ends[i]))
-                add_node(ends[i], "shape=point width=0.15", "", NULL);
+                add_node(ends[i], "shape=point width=0.15", "", nullptr);
         add_edge(ends[0], ends[1]);
     }
 }
@@ -122,7 +122,7 @@ static void add_cluster(const void *centre, struct cluster *cluster)
     add_node(centre, is_whole && cluster->topology ? "shape=plain" : "shape=box3d",
              cluster->topology ? cluster->topology->name : "FLAT", detail);
     for (int64_t i = 0; is_whole && i < cluster->host_count; i++) {
-        add_host(NULL, cluster_host(cluster, i));
+        add_host(nullptr, cluster_host(cluster, i));
         if (!cluster->topology)
             add_edge(centre, &cluster_host(cluster, i)->point);
     }
@@ -134,12 +134,12 @@ static void enter_zone(void *context UNUSED, struct zone *zone)
 {
     zone_count++;
     g_string_append_printf(nodes, "subgraph cluster_%zu {\n", number_of(&zone->point));
-    add_label(zone->point.name, NULL);
+    add_label(zone->point.name, nullptr);
     g_string_append(nodes, "\n");
     if (zone->cluster)
         add_cluster(&zone->point, zone->cluster);
     else if (text_is_among(zone_routing_name(zone), "Cluster Vivaldi"))
-        add_node(&zone->point, "shape=point width=0.15", "", NULL);
+        add_node(&zone->point, "shape=point width=0.15", "", nullptr);
 }
 
 static void leave_zone(void *context UNUSED, struct zone *zone UNUSED)
@@ -164,7 +164,7 @@ static void add_route(void *context UNUSED, struct zone *zone, const struct surv
     const void *at = end_at(zone, edge->from_gateway);
     VECTOR_EACH (link, &edge->route.links) {
         if (!map_get(&numbers, (uintptr_t)*link))
-            add_link(NULL, zone, *link);
+            add_link(nullptr, zone, *link);
         add_edge(at, *link);
         at = *link;
     }
@@ -173,13 +173,13 @@ static void add_route(void *context UNUSED, struct zone *zone, const struct surv
 
 static bool render(const char *source, const char *format, const char *path, GError **error)
 {
-    g_autofree char *input = g_strconcat(path, ".dot.tmp", NULL), *output = g_strconcat(path, ".tmp", NULL);
-    g_autofree char *input_path = g_canonicalize_filename(input, NULL), *format_flag = g_strconcat("-T", format, NULL);
-    g_autofree char *output_flag = g_strconcat("-o", output, NULL);
-    char *words[] = {"dot", format_flag, output_flag, input_path, NULL};
+    g_autofree char *input = g_strconcat(path, ".dot.tmp", nullptr), *output = g_strconcat(path, ".tmp", nullptr);
+    g_autofree char *input_path = g_canonicalize_filename(input, nullptr), *format_flag = g_strconcat("-T", format, nullptr);
+    g_autofree char *output_flag = g_strconcat("-o", output, nullptr);
+    char *words[] = {"dot", format_flag, output_flag, input_path, nullptr};
     int status;
     bool is_made = g_file_set_contents(input, source, -1, error) &&
-                   g_spawn_sync(NULL, words, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, NULL, NULL, &status, error) &&
+                   g_spawn_sync(nullptr, words, nullptr, G_SPAWN_SEARCH_PATH, nullptr, nullptr, nullptr, nullptr, &status, error) &&
                    g_spawn_check_wait_status(status, error);
     if (is_made && g_rename(output, path) != 0)
         g_set_error_literal(error, G_FILE_ERROR, G_FILE_ERROR_FAILED, g_strerror(errno));
@@ -197,15 +197,15 @@ bool draw_platform(const char *path)
     nodes = g_string_new("graph platform {\noverlap=false fontname=Helvetica\nnode [fontname=Helvetica "
                          "fontsize=11 height=0.3]\nedge [color=gray40]\n");
     edges = g_string_new("");
-    platform_survey(&(struct surveyor){enter_zone, leave_zone, add_host, add_router, add_cabinet, NULL, add_route},
-                    NULL);
+    platform_survey(&(struct surveyor){enter_zone, leave_zone, add_host, add_router, add_cabinet, nullptr, add_route},
+                    nullptr);
     /* Only the layered layout keeps zones apart. */
     g_string_append_printf(nodes, "%s%s\n}\n", edges->str, zone_count > 1 ? "rankdir=LR" : "layout=neato");
     bool is_source = text_is_among(format, "dot gv");
     if (!is_source && numbers.count + drawn_edges.count > MOST_PARTS)
         fatal(STATUS_BAD_INPUT, "cannot draw '%s': the graph has more than %d parts; a .dot file takes any number",
               path, MOST_PARTS);
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     if (is_source ? g_file_set_contents(path, nodes->str, -1, &error) : render(nodes->str, format, path, &error))
         return true;
     report("error: cannot draw '%s'%s: %s", path,

@@ -75,7 +75,7 @@ void print_inventory(void)
 {
     char slowest[QUANTITY_TEXT_BYTES], fastest[QUANTITY_TEXT_BYTES], all[QUANTITY_TEXT_BYTES];
     printf("Platform %s:\n", options.platform_path ? options.platform_path : "built in, which grows with the job");
-    platform_survey(&(struct surveyor){on_zone, NULL, on_host, on_router, on_cabinet, on_link, on_edge}, NULL);
+    platform_survey(&(struct surveyor){on_zone, nullptr, on_host, on_router, on_cabinet, on_link, on_edge}, nullptr);
     if (total.zones > ZONES_SHOWN)
         printf("  and %" PRId64 " more zones\n", total.zones - ZONES_SHOWN);
     bool is_mixed = total.slowest < total.fastest;

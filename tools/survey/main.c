@@ -52,6 +52,6 @@ int main(int argc, char **argv)
     print_route(from, placement_next());
     fflush(stdout);
     /* The times are those of a simulated ping-pong, so they hold all that a program would meet. */
-    execle(argv[2], "describe", "times", NULL, environment);
+    execle(argv[2], "describe", "times", nullptr, environment);
     fatal(STATUS_FAILURE, "cannot predict the times: %s", strerror(errno));
 }

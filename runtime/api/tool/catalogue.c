@@ -103,16 +103,16 @@ int api_t_category_get_info(int category, char *name, int *name_len, char *desc,
         return MPI_T_ERR_INVALID_INDEX;
     tool_give_text(categories[category].name, name, name_len);
     tool_give_text(categories[category].description, desc, desc_len);
-    TOOL_GIVE(num_cvars, list_members(CATALOGUE_CONTROLS, category, 0, NULL));
-    TOOL_GIVE(num_pvars, list_members(CATALOGUE_PERFORMANCE, category, 0, NULL));
-    TOOL_GIVE(num_categories, list_members(CATALOGUE_CATEGORIES, category, 0, NULL));
+    TOOL_GIVE(num_cvars, list_members(CATALOGUE_CONTROLS, category, 0, nullptr));
+    TOOL_GIVE(num_pvars, list_members(CATALOGUE_PERFORMANCE, category, 0, nullptr));
+    TOOL_GIVE(num_categories, list_members(CATALOGUE_CATEGORIES, category, 0, nullptr));
     return MPI_SUCCESS;
 }
 
 int api_t_category_get_num_events(int category, int *num_events)
 {
     return (size_t)category < CATEGORY_COUNT
-               ? give_required(num_events, list_members(CATALOGUE_EVENTS, category, 0, NULL))
+               ? give_required(num_events, list_members(CATALOGUE_EVENTS, category, 0, nullptr))
                : MPI_T_ERR_INVALID_INDEX;
 }
 

@@ -15,7 +15,7 @@ struct control {
 /* Null past the end. */
 static const struct option *control_at(int index, enum category *category)
 {
-    const struct option *option = NULL;
+    const struct option *option = nullptr;
     for (size_t row = 0; index >= 0 && (option = option_at(row)); row++) {
         *category = option->opens ? option->opens : *category;
         if (option->help && index-- == 0)
@@ -87,7 +87,7 @@ int api_t_cvar_handle_alloc(int index, void *obj_handle, MPI_T_cvar_handle *hand
     if (!control.option)
         return MPI_T_ERR_INVALID_INDEX;
     bool is_algorithm = collective_of(control.option) != COLLECTIVE_COUNT;
-    control.object.comm = is_algorithm ? tool_bound_comm(obj_handle) : NULL;
+    control.object.comm = is_algorithm ? tool_bound_comm(obj_handle) : nullptr;
     if (!handle || (is_algorithm && !control.object.comm))
         return MPI_T_ERR_INVALID;
     *handle = tool_publish(&control, sizeof control, HANDLE_CONTROL);
@@ -99,7 +99,7 @@ int api_t_cvar_handle_alloc(int index, void *obj_handle, MPI_T_cvar_handle *hand
 
 int api_t_cvar_handle_free(MPI_T_cvar_handle *handle)
 {
-    struct tool_object *object = handle ? handle_object(*handle, HANDLE_CONTROL) : NULL;
+    struct tool_object *object = handle ? handle_object(*handle, HANDLE_CONTROL) : nullptr;
     if (!object)
         return MPI_T_ERR_INVALID_HANDLE;
     tool_destroy(object);

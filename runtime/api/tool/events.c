@@ -89,7 +89,7 @@ static void notify(struct registration *registration, struct event_instance *ins
 /* A callback may free other objects, so the next one is looked up after it. */
 void event_deliver(enum event_type type, struct event_fields fields)
 {
-    struct tool_state *state = running_process()->extras ? running_process()->extras->tool : NULL;
+    struct tool_state *state = running_process()->extras ? running_process()->extras->tool : nullptr;
     if (!state || state->instance)
         return;
     struct event_instance instance = {type, fields, ticks_now()};
@@ -103,7 +103,7 @@ void event_deliver(enum event_type type, struct event_fields fields)
         if (is_concerned && registration->is_freed)
             destroy(registration);
     }
-    state->instance = NULL;
+    state->instance = nullptr;
 }
 
 int api_t_event_get_info(int index, char *name, int *name_len, int *verbosity, MPI_Datatype *datatypes,
@@ -190,7 +190,7 @@ int api_t_event_callback_set_info(MPI_T_event_registration handle, MPI_T_cb_safe
 
 int api_t_event_handle_get_info(MPI_T_event_registration handle, MPI_Info *info_used)
 {
-    give_no_hints(check_registration(handle) ? NULL : info_used);
+    give_no_hints(check_registration(handle) ? nullptr : info_used);
     return check_registration(handle);
 }
 

@@ -78,7 +78,7 @@ static void reset(struct reading *reading)
 static struct reading *reading_of(struct list *node)
 {
     struct tool_object *object = CONTAINER_OF(node, struct tool_object, in_rank);
-    return object->kind == HANDLE_READING ? (struct reading *)object : NULL;
+    return object->kind == HANDLE_READING ? (struct reading *)object : nullptr;
 }
 
 static void update_watermarks(struct process *process)
@@ -90,13 +90,13 @@ static void update_watermarks(struct process *process)
 
 int api_t_pvar_session_create(MPI_T_pvar_session *session)
 {
-    TOOL_GIVE(session, tool_publish(&(struct tool_object){0}, sizeof(struct tool_object), HANDLE_TOOL_SESSION));
+    TOOL_GIVE(session, tool_publish(&(struct tool_object){}, sizeof(struct tool_object), HANDLE_TOOL_SESSION));
     return session ? MPI_SUCCESS : MPI_T_ERR_INVALID;
 }
 
 int api_t_pvar_session_free(MPI_T_pvar_session *session)
 {
-    struct tool_object *found = session ? handle_object(*session, HANDLE_TOOL_SESSION) : NULL;
+    struct tool_object *found = session ? handle_object(*session, HANDLE_TOOL_SESSION) : nullptr;
     if (!found)
         return MPI_T_ERR_INVALID_SESSION;
     LIST_EACH (node, &tool_state()->objects)
@@ -127,7 +127,7 @@ int api_t_pvar_handle_alloc(MPI_T_pvar_session session, int index, void *obj_han
     struct reading reading = {.session = handle_object(session, HANDLE_TOOL_SESSION), variable_at(index), running_rank};
     if (!reading.session || !reading.variable)
         return reading.session ? MPI_T_ERR_INVALID_INDEX : MPI_T_ERR_INVALID_SESSION;
-    reading.object.comm = reading.variable->is_of_comm ? tool_bound_comm(obj_handle) : NULL;
+    reading.object.comm = reading.variable->is_of_comm ? tool_bound_comm(obj_handle) : nullptr;
     if (!handle || (reading.variable->is_of_comm && !reading.object.comm))
         return MPI_T_ERR_INVALID;
     keep_counters(&running_process()->counters);

@@ -67,8 +67,8 @@ struct comm *tool_bound_comm(const void *place)
 {
     MPI_Comm handle = place ? *(const MPI_Comm *)place : MPI_COMM_NULL;
     struct comm *comm =
-        handle_is_predefined(handle) && running_process()->state != WORLD_ACTIVE ? NULL : process_find_comm(handle);
-    return comm && !comm->is_freed ? comm : NULL;
+        handle_is_predefined(handle) && running_process()->state != WORLD_ACTIVE ? nullptr : process_find_comm(handle);
+    return comm && !comm->is_freed ? comm : nullptr;
 }
 
 void tool_give_text(const char *text, char *place, int *length)
@@ -97,7 +97,7 @@ MPI_T_enum tool_enum(const char *name, const char *words)
 
 static const struct enumeration *find_enumeration(MPI_T_enum handle)
 {
-    return (uintptr_t)handle - 1 < enumerations.count ? &enumerations.items[(uintptr_t)handle - 1] : NULL;
+    return (uintptr_t)handle - 1 < enumerations.count ? &enumerations.items[(uintptr_t)handle - 1] : nullptr;
 }
 
 int api_t_enum_get_info(MPI_T_enum enumtype, int *num, char *name, int *name_len)

@@ -27,7 +27,7 @@ SAMPLER(private_bytes, folding_held_bytes(rank, false))
      CATEGORY_##category,                                                                                              \
      COUNTER_##counter <= COUNTER_COLLECTIVES,                                                                         \
      COUNTER_##counter,                                                                                                \
-     NULL,                                                                                                             \
+     nullptr,                                                                                                             \
      description}
 #define SAMPLED(name, class, category, sample, description)                                                            \
     {name, MPI_T_PVAR_CLASS_##class, CATEGORY_##category, false, COUNTER_COUNT, sample, description}
@@ -81,7 +81,7 @@ static const struct variable variables[] = {
 
 const struct variable *variable_at(int index)
 {
-    return (size_t)index < COUNT_OF(variables) ? &variables[index] : NULL;
+    return (size_t)index < COUNT_OF(variables) ? &variables[index] : nullptr;
 }
 
 double variable_sample(const struct variable *variable, const struct rank *rank, const struct comm *comm)

@@ -71,7 +71,7 @@ static const struct c_run *run_at(const struct c_type *type, int64_t within)
     for (const struct c_run *run = type->runs; run < type->runs + type->run_count && run->offset <= within; run++)
         if (within < run->offset + run->size * run->count)
             return run;
-    return NULL;
+    return nullptr;
 }
 
 static bool kinds_agree(enum c_kind held, enum c_kind asked)

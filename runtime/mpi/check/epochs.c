@@ -30,7 +30,7 @@ static void look_for_conflict(const struct window *window, int target, struct bu
         if (other && finding(CHECK_RMA, running_rank, running_process()->origin,
                              "it conflicts with an %s of rank %d to the same bytes of rank %d, which is not complete",
                              other->origin.call, other->user->id, data.rank->id))
-            report_note(origin_place(other->origin, NULL), "rank %d called %s here", other->user->id,
+            report_note(origin_place(other->origin, nullptr), "rank %d called %s here", other->user->id,
                         other->origin.call);
     }
 }
@@ -79,7 +79,7 @@ void epochs_complete(struct window *window, int target, bool is_local)
 static void blame_access(struct origin access, const char *cause)
 {
     if (access.call && finding(CHECK_RMA, running_rank, running_process()->origin, "%s", cause))
-        report_note(origin_place(access, NULL), "%s was called here", access.call);
+        report_note(origin_place(access, nullptr), "%s was called here", access.call);
 }
 
 void epochs_before_fence(struct window *window, int assertions)
@@ -88,14 +88,14 @@ void epochs_before_fence(struct window *window, int assertions)
         blame_access(window->fenced_access, "it asserts MPI_MODE_NOPRECEDE, but its epoch has an operation");
     else if (running_process()->call_count == window->last_call + 1)
         blame_access(window->passive_access, "the fence epoch that it closes has a lock's epoch inside it");
-    window->fenced_access = window->passive_access = (struct origin){0};
+    window->fenced_access = window->passive_access = (struct origin){};
     window->follows_fence = false;
 }
 
 void epochs_before_access(struct window *window)
 {
     blame_access(window->fenced_access, "it opens an epoch inside a fence epoch that has an operation pending");
-    window->fenced_access = (struct origin){0};
+    window->fenced_access = (struct origin){};
     window->follows_fence = window->is_fenced && running_process()->call_count == window->last_call + 1;
 }
 
@@ -115,14 +115,14 @@ void epochs_after_create(struct window *window)
 void epochs_before_free(struct window *window)
 {
     blame_access(window->fenced_access, "an operation on the window has not been completed by a closing fence");
-    window->fenced_access = window->passive_access = (struct origin){0};
+    window->fenced_access = window->passive_access = (struct origin){};
     end_all(&window->memory);
 }
 
 void epochs_note_free(const void *block, size_t bytes)
 {
     struct interval *span =
-        intervals_find(process_extras()->exposed, (uintptr_t)block, (uintptr_t)block + bytes, NULL, NULL);
+        intervals_find(process_extras()->exposed, (uintptr_t)block, (uintptr_t)block + bytes, nullptr, nullptr);
     if (span && span->start >= (uintptr_t)block)
         finding(CHECK_RMA, running_rank, CONTAINER_OF(span, struct use, span)->origin,
                 "the window's memory was freed, or went out of scope, before MPI_Win_free");

@@ -28,6 +28,6 @@ void checks_init(void);
 /* "FILE:LINE: error: rank R: CALL: ... [KIND]". Returns whether it was printed, and so whether notes should follow. */
 bool finding(enum check check, const struct rank *rank, struct origin origin, const char *format, ...) PRINTF_LIKE(4);
 /* For one after which going on would corrupt memory. */
-__attribute__((noreturn)) void findings_stop(void);
+[[noreturn]] void findings_stop(void);
 /* Sums them up, if there were any, and returns whether there were. */
 bool findings_conclude(void);

@@ -14,9 +14,9 @@ static VECTOR(struct birth) births; /* by the position of the handle */
 void leaks_note_handle(size_t position)
 {
     while (births.count <= position)
-        VECTOR_PUSH(&births, (struct birth){0});
+        VECTOR_PUSH(&births, (struct birth){});
     births.items[position] =
-        (struct birth){running_rank, running_rank ? running_process()->origin : (struct origin){0}};
+        (struct birth){running_rank, running_rank ? running_process()->origin : (struct origin){}};
 }
 
 /* Null if the program does not hold it. */
@@ -26,14 +26,14 @@ static const char *describe_leak(const struct handle_entry *entry)
     const struct datatype *type = entry->object;
     switch (entry->kind) {
     case HANDLE_REQUEST:
-        return request->is_abandoned ? NULL
+        return request->is_abandoned ? nullptr
                : request->is_active  ? "its request was leaked: no wait or test completed it"
                                      : "its request was leaked: MPI_Request_free was never called";
     case HANDLE_COMM:
-        return ((struct comm *)entry->object)->is_freed ? NULL
+        return ((struct comm *)entry->object)->is_freed ? nullptr
                                                         : "its communicator was leaked: MPI_Comm_free was never called";
     case HANDLE_DATATYPE:
-        return type->is_predefined || !type->handle_count ? NULL
+        return type->is_predefined || !type->handle_count ? nullptr
                                                           : "its datatype was leaked: MPI_Type_free was never called";
     case HANDLE_GROUP:
         return "its group was leaked: MPI_Group_free was never called";
@@ -50,7 +50,7 @@ static const char *describe_leak(const struct handle_entry *entry)
     case HANDLE_FILE:
         return "its file was leaked: MPI_File_close was never called";
     default:
-        return NULL;
+        return nullptr;
     }
 }
 
@@ -58,7 +58,7 @@ void leaks_find_handles(void)
 {
     for (size_t i = 0; i < births.count; i++) {
         struct birth birth = births.items[i];
-        const char *cause = birth.rank && !birth.rank->command->is_replay ? describe_leak(&handles.items[i]) : NULL;
+        const char *cause = birth.rank && !birth.rank->command->is_replay ? describe_leak(&handles.items[i]) : nullptr;
         if (cause && !text_equal(birth.origin.call, "MPI_Comm_get_parent"))
             finding(CHECK_LEAKS, birth.rank, birth.origin, "%s", cause);
     }
@@ -66,7 +66,7 @@ void leaks_find_handles(void)
 
 void leaks_note_freed_receive(const struct request *request)
 {
-    __auto_type freed = &process_extras()->freed_receives;
+    auto freed = &process_extras()->freed_receives;
     while (freed->count && !handle_object(freed->items[freed->count - 1], HANDLE_REQUEST))
         freed->count--;
     VECTOR_PUSH(freed, request->handle);

@@ -83,7 +83,7 @@ static bool deserves_whole_digest(const void *site)
 static void note_loan(const struct use *loan)
 {
     if (loan->origin.site)
-        report_note(origin_place(loan->origin, NULL), "%s took the buffer here", loan->origin.call);
+        report_note(origin_place(loan->origin, nullptr), "%s took the buffer here", loan->origin.call);
 }
 
 void loan_begin(struct use **loans, struct buffer data, int terms)
@@ -92,9 +92,9 @@ void loan_begin(struct use **loans, struct buffer data, int terms)
         return;
     struct interval **sets = process_extras()->loans;
     bool is_written = terms & LOAN_WRITTEN;
-    const struct use *other = uses_find(sets[LOAN_WRITTEN], data, NULL);
+    const struct use *other = uses_find(sets[LOAN_WRITTEN], data, nullptr);
     if (!other && is_written)
-        other = uses_find(sets[LOAN_READ], data, NULL);
+        other = uses_find(sets[LOAN_READ], data, nullptr);
     struct origin origin = running_process()->origin;
     if (other &&
         finding(CHECK_IN_FLIGHT, running_rank, origin, "the buffer that it %s overlaps one that %s is still %s",
@@ -149,8 +149,8 @@ void loans_note_free(const void *block, size_t bytes)
 {
     for (int i = 0; i < 2; i++) {
         struct interval *span =
-            intervals_find(process_extras()->loans[i], (uintptr_t)block, (uintptr_t)block + bytes, NULL, NULL);
-        const struct use *loan = span ? CONTAINER_OF(span, struct use, span) : NULL;
+            intervals_find(process_extras()->loans[i], (uintptr_t)block, (uintptr_t)block + bytes, nullptr, nullptr);
+        const struct use *loan = span ? CONTAINER_OF(span, struct use, span) : nullptr;
         /* The span of a datatype of addresses holds blocks that are none of its own. */
         if (loan && span->start >= (uintptr_t)block) {
             finding(CHECK_IN_FLIGHT, loan->user, loan->origin, "its buffer was freed before the operation completed");

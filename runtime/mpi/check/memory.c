@@ -144,7 +144,7 @@ static bool find_home(struct note note, uintptr_t given, uintptr_t first_byte, s
         block = sites_block_at(given);
     if (!block.site && given < first_byte) { /* the part of one rank in a collective may be the first not to fit */
         block = sites_block_at(given);
-        block.site = block.range.end == first_byte ? block.site : NULL;
+        block.site = block.range.end == first_byte ? block.site : nullptr;
     }
     *home = (struct home){.range = block.range, .block = block};
     return block.site;

@@ -33,7 +33,7 @@ void notes_init(void)
 static struct notes *own_notes(void)
 {
     while (by_rank.count <= (size_t)running_rank->id)
-        VECTOR_PUSH(&by_rank, (struct notes){0});
+        VECTOR_PUSH(&by_rank, (struct notes){});
     return &by_rank.items[running_rank->id];
 }
 
@@ -90,7 +90,7 @@ EXPORT void __rankfold_note_end(const void *variable)
 /* A profiler's wrapper may make other calls with the buffer. Two notes that differ may each be the other argument's. */
 struct note notes_find(const void *buffer, const char *call)
 {
-    struct note found = {0};
+    struct note found = {};
     bool is_ambiguous = false;
     pthread_mutex_lock(&lock);
     const struct notes *notes = own_notes();
@@ -101,7 +101,7 @@ struct note notes_find(const void *buffer, const char *call)
         found = *note;
     }
     pthread_mutex_unlock(&lock);
-    return is_ambiguous ? (struct note){0} : found;
+    return is_ambiguous ? (struct note){} : found;
 }
 
 void notes_forget(void)

@@ -150,8 +150,8 @@ static bool ends_search(struct interval *span, void *context)
 const struct use *uses_find(struct interval *set, struct buffer data, const uint64_t *mark)
 {
     if (!set)
-        return NULL;
+        return nullptr;
     struct search search = {data, mark, MOST_CANDIDATES};
     struct interval span = span_of(data), *found = intervals_find(set, span.start, span.end, ends_search, &search);
-    return found && search.budget >= 0 ? CONTAINER_OF(found, struct use, span) : NULL;
+    return found && search.budget >= 0 ? CONTAINER_OF(found, struct use, span) : nullptr;
 }

@@ -105,7 +105,7 @@ const struct algorithm allgather_algorithms[] = {
     {"rdb", doubling},
     {"ring", shifts},
     {"ompi_neighborexchange", neighbour_exchange},
-    {0},
+    {},
 };
 
 const struct algorithm allgatherv_algorithms[] = {
@@ -119,7 +119,7 @@ const struct algorithm allgatherv_algorithms[] = {
     {"mpich_ring", ring},
     {"ompi_bruck", bruck},
     {"ompi_neighborexchange", neighbour_exchange},
-    {0},
+    {},
 };
 
 void allgather_pattern(struct schedule *plan, int64_t bytes)

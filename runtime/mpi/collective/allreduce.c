@@ -153,7 +153,7 @@ const struct algorithm allreduce_algorithms[] = {
     {"redbcast", reduce_then_bcast},
     {"mvapich2_two_level", two_level},
     {"ompi_ring_segmented", segmented_ring},
-    {0},
+    {},
 };
 
 void collective_allreduce(struct schedule *plan, const struct operands *operands)

@@ -93,12 +93,12 @@ const struct algorithm alltoall_algorithms[] = {
     {"pair", pairs},
     {"ring", shifts},
     {"mvapich2_scatter_dest", batches_with_self},
-    {0},
+    {},
 };
 
 const struct algorithm alltoallv_algorithms[] = {
     {"default", flat}, {"mpich", batches}, {"ompi", ompi_vector},       {"bruck", batches},
-    {"pair", pairs},   {"ring", shifts},   {"ompi_basic_linear", flat}, {0},
+    {"pair", pairs},   {"ring", shifts},   {"ompi_basic_linear", flat}, {},
 };
 
 static void move_pair(const struct attendee *attendees, int a, int b)

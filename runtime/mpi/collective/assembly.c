@@ -74,7 +74,7 @@ struct partial {
 static struct partial contribution(const struct piece *piece, int rank)
 {
     if (rank >= piece->fold->count)
-        return (struct partial){0};
+        return (struct partial){};
     return (struct partial){buffer_slice(piece->fold->attendees[rank].operands.send.first, piece->first, piece->count),
                             false};
 }

@@ -63,7 +63,7 @@ const struct algorithm barrier_algorithms[] = {
     {"ompi_bruck", bruck},
     {"ompi_recursivedoubling", recursive_doubling},
     {"ompi_tree", up_and_down},
-    {0},
+    {},
 };
 
 void collective_barrier(struct schedule *plan, const struct operands *operands)

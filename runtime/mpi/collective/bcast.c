@@ -187,7 +187,7 @@ const struct algorithm bcast_algorithms[] = {
     {"mvapich2_knomial_intra_node", knomial},
     {"ompi_pipeline", pipeline},
     {"ompi_split_bintree", split_binary},
-    {0},
+    {},
 };
 
 void bcast_pattern(struct schedule *plan, int64_t bytes, int root)

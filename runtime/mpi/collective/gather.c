@@ -110,7 +110,7 @@ const struct algorithm gather_algorithms[] = {
     {"ompi_basic_linear", gather_one_by_one},
     {"ompi_binomial", gather_binomial},
     {"ompi_linear_sync", gather_on_call},
-    {0},
+    {},
 };
 
 void collective_gather(struct schedule *plan, const struct operands *operands)
@@ -157,7 +157,7 @@ const struct algorithm scatter_algorithms[] = {
     {"ompi_basic_linear", scatter_one_by_one},
     {"ompi_binomial", scatter_binomial},
     {"ompi_linear_nb", collective_scatterv},
-    {0},
+    {},
 };
 
 void collective_scatter(struct schedule *plan, const struct operands *operands)

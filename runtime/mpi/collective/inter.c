@@ -80,7 +80,7 @@ void inter_reduce(struct schedule *plan, const struct operands *operands)
     if (operands->root == MPI_ROOT)
         schedule_receive_data(&remote, operands->receive.first, 0, POST_BLOCKING);
     else if (operands->root != MPI_PROC_NULL)
-        reduce_and_send(plan, operands, operands->root, (struct buffer){0});
+        reduce_and_send(plan, operands, operands->root, (struct buffer){});
 }
 
 void inter_allreduce(struct schedule *plan, const struct operands *operands)

@@ -17,7 +17,7 @@ static struct locality *locality_create(const struct group *group)
     int *arrays = locality->arrays;
     *locality =
         (struct locality){0, true, arrays, arrays + size, arrays + 2 * size, arrays + 4 * size, arrays + 3 * size};
-    struct map hosts = {0};
+    struct map hosts = {};
     for (int rank = 0; rank < group->size; rank++) {
         uint32_t id = group_rank_at(group, rank)->host->point.id;
         int *leader = map_get(&hosts, id);

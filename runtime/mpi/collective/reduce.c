@@ -53,7 +53,7 @@ static void hand_over(struct schedule *plan, struct partial partial, int64_t tim
 
 static void take_over(struct schedule *plan, struct partial *partial, int from, enum posting_style style)
 {
-    *partial = (struct partial){0};
+    *partial = (struct partial){};
     schedule_receive_data(plan, buffer_of_bytes(partial, sizeof *partial), from, style);
 }
 
@@ -108,7 +108,7 @@ static struct partial climb(struct schedule *plan, const struct operands *operan
     if (tree->parent < 0)
         return sum;
     hand_over(plan, sum, bytes - (segments - 1) * step, tree->parent, POST_BLOCKING);
-    return (struct partial){0};
+    return (struct partial){};
 }
 
 /* Counted from rank 0, a binomial tree keeps the order of the ranks. Cost: ceil(log2 P) (latency + n / bandwidth). */
@@ -247,7 +247,7 @@ static void two_level(struct schedule *plan, const struct operands *operands)
         return;
     }
     struct operands step = {.send = operands->send, .op = operands->op};
-    struct partial sum = {0};
+    struct partial sum = {};
     if (levels.is_leader) {
         sum = (struct partial){buffer_allocate_like(operands->send.first), true};
         datatype_retain(sum.buffer.type);
@@ -286,7 +286,7 @@ const struct algorithm reduce_algorithms[] = {
     {"ompi_chain", chains},
     {"ompi_in_order_binary", in_order},
     {"ompi_pipeline", pipeline},
-    {0},
+    {},
 };
 
 void collective_reduce(struct schedule *plan, const struct operands *operands)

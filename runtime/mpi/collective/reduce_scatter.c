@@ -168,7 +168,7 @@ static void mpich(struct schedule *plan, const struct operands *operands)
 void scatter_reduced(struct schedule *plan, const struct operands *operands, struct buffer vector)
 {
     struct operands scatter = {.send = operands->receive, .receive.first = operands->receive.first};
-    int64_t *starts = plan->rank == 0 ? NEW_ARRAY(int64_t, plan->size) : NULL;
+    int64_t *starts = plan->rank == 0 ? NEW_ARRAY(int64_t, plan->size) : nullptr;
     for (int rank = 1; starts && rank < plan->size; rank++)
         starts[rank] = starts[rank - 1] + count_of(operands, rank - 1);
     scatter.send.first = buffer_slice(vector, 0, count_of(operands, 0));
@@ -207,7 +207,7 @@ const struct algorithm reduce_scatter_algorithms[] = {
     {"ompi_basic_recursivehalving", halving},
     {"ompi_butterfly", butterfly},
     {"ompi_ring", ring},
-    {0},
+    {},
 };
 
 void collective_reduce_scatter(struct schedule *plan, const struct operands *operands)

@@ -26,7 +26,7 @@ struct schedule schedule_begin(struct comm *comm, struct request *round)
                              comm->rank,
                              comm->local.size,
                              comm->local.first,
-                             NULL,
+                             nullptr,
                              comm->local.first + comm->rank,
                              (int)(sequence << 1 & INT32_MAX),
                              meeting_key(comm->context->key, sequence),
@@ -119,22 +119,22 @@ void schedule_copy(struct schedule *plan, struct buffer to, struct buffer from)
 
 void schedule_post_send(struct schedule *plan, int64_t bytes, int to)
 {
-    schedule_send_data(plan, buffer_of_bytes(NULL, 0), bytes, to, POST_NONBLOCKING);
+    schedule_send_data(plan, buffer_of_bytes(nullptr, 0), bytes, to, POST_NONBLOCKING);
 }
 
 void schedule_post_receive(struct schedule *plan, int from)
 {
-    schedule_receive_data(plan, buffer_of_bytes(NULL, 0), from, POST_NONBLOCKING);
+    schedule_receive_data(plan, buffer_of_bytes(nullptr, 0), from, POST_NONBLOCKING);
 }
 
 void schedule_send(struct schedule *plan, int64_t bytes, int to)
 {
-    schedule_send_data(plan, buffer_of_bytes(NULL, 0), bytes, to, POST_BLOCKING);
+    schedule_send_data(plan, buffer_of_bytes(nullptr, 0), bytes, to, POST_BLOCKING);
 }
 
 void schedule_receive(struct schedule *plan, int from)
 {
-    schedule_receive_data(plan, buffer_of_bytes(NULL, 0), from, POST_BLOCKING);
+    schedule_receive_data(plan, buffer_of_bytes(nullptr, 0), from, POST_BLOCKING);
 }
 
 void schedule_exchange(struct schedule *plan, int64_t bytes, int to, int from)

@@ -58,7 +58,7 @@ int64_t blocks_bytes(const struct blocks *blocks, int first, int count, int size
 /* Blocks that have a size and no memory. */
 static inline struct blocks blocks_of_size(int64_t bytes)
 {
-    return (struct blocks){.first = buffer_of_bytes(NULL, bytes)};
+    return (struct blocks){.first = buffer_of_bytes(nullptr, bytes)};
 }
 
 /* Begins the communicator's next collective, among its local group. */

@@ -4,6 +4,8 @@
 #include "mpi/process.h"
 #include "rank/fold/marks.h"
 
+#include <stdckdint.h>
+
 /* Packing marks the stream as folded where the data is, so a read packs too if anything is folded. */
 static void make_stream(struct access *access)
 {
@@ -28,7 +30,7 @@ struct access *access_begin(struct file *file, struct buffer data, bool is_write
     file->running_accesses++;
     struct datatype *stored = representation_type(file->representation, data.type);
     access->error = !stored                                                            ? MPI_ERR_CONVERSION
-                    : __builtin_mul_overflow(stored->size, data.count, &access->bytes) ? MPI_ERR_COUNT
+                    : ckd_mul(&access->bytes, stored->size, data.count) ? MPI_ERR_COUNT
                     : access->bytes % file->unit                                       ? MPI_ERR_TYPE
                                                                                        : MPI_SUCCESS;
     datatype_release(stored);

@@ -49,7 +49,7 @@ static struct datatype *stored_element(const struct representation *representati
         return datatype_retain(type);
     if (representation->extent &&
         (representation->extent(type->object.handle, &bytes, representation->state) != MPI_SUCCESS || bytes <= 0))
-        return NULL;
+        return nullptr;
     return datatype_of_part((struct part){0, 1, 0, bytes, datatype_find(MPI_BYTE)});
 }
 
@@ -69,7 +69,7 @@ static struct datatype *stored_parts(const struct representation *representation
             break;
     }
     struct datatype *stored =
-        count == type->part_count ? datatype_create(memory_duplicate(parts, (count + 1) * sizeof *parts), count) : NULL;
+        count == type->part_count ? datatype_create(memory_duplicate(parts, (count + 1) * sizeof *parts), count) : nullptr;
     for (size_t i = 0; i < count; i++)
         datatype_release(parts[i].type);
     free(parts);
@@ -87,10 +87,10 @@ static struct datatype *stored_type(const struct representation *representation,
     if (type->is_predefined)
         return stored_element(representation, type);
     if (!is_portable(type->recipe.combiner))
-        return stored_parts(representation, type, type->recipe.combiner ? (struct scale){0} : scale);
+        return stored_parts(representation, type, type->recipe.combiner ? (struct scale){} : scale);
     struct datatype *old = type->recipe.types.items[0];
-    scale = (struct scale){old, stored_type(representation, old, (struct scale){0})};
-    struct datatype *stored = scale.stored ? stored_parts(representation, type, scale) : NULL;
+    scale = (struct scale){old, stored_type(representation, old, (struct scale){})};
+    struct datatype *stored = scale.stored ? stored_parts(representation, type, scale) : nullptr;
     datatype_release(scale.stored);
     return stored;
 }
@@ -98,7 +98,7 @@ static struct datatype *stored_type(const struct representation *representation,
 struct datatype *representation_type(const struct representation *representation, struct datatype *type)
 {
     struct datatype *stored =
-        representation->is_native ? datatype_retain(type) : stored_type(representation, type, (struct scale){0});
+        representation->is_native ? datatype_retain(type) : stored_type(representation, type, (struct scale){});
     if (stored && stored != type)
         datatype_commit(stored);
     return stored;

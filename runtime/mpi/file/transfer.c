@@ -151,7 +151,7 @@ void transfer(struct access *const *accesses, int count)
     bool is_write = accesses[0]->is_write;
     int64_t file_size = is_write ? 0 : store_size(store), end = 0, bound = 0;
     struct mover *movers = NEW_ARRAY(struct mover, count);
-    struct heap queue = {0};
+    struct heap queue = {};
     for (int i = 0; i < count; i++) {
         struct access *access = accesses[i];
         locate(access, file_size);

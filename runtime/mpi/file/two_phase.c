@@ -114,7 +114,7 @@ static void transfer_for_all(const struct attendee *attendees, int count, const 
     for (int i = 0; i < count && options.log_file_access; i++)
         report("io: rank %d has %" PRId64 " bytes in [%" PRId64 ", %" PRId64 ")", i, accesses[i]->bytes,
                accesses[i]->start, accesses[i]->end);
-    struct domains domains = {0};
+    struct domains domains = {};
     const char *buffering = info_get(accesses[0]->file->comm->object.hints, "collective_buffering");
     if (find_span(accesses, count, &domains) && !(buffering && text_equal(buffering, "false")))
         plan_exchange(accesses, count, &domains);

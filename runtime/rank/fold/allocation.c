@@ -4,6 +4,7 @@
 #include "rank/fold/memory_watch.h"
 #include "rank/parallel/guard.h"
 
+#include <stdckdint.h>
 #include <errno.h>
 #include <malloc.h>
 
@@ -44,7 +45,7 @@ static COLD void *allocate(struct wish wish)
 {
     struct site *site = site_find(wish.tag, wish.caller);
     bool is_folded = may_fold(site, wish.bytes);
-    void *block = NULL;
+    void *block = nullptr;
     if (is_folded) {
         guard_begin();
         block = folding_allocate(GREATER(wish.bytes, wish.alignment), site);
@@ -96,7 +97,7 @@ static void *allocate_plain(const char *tag, const void *caller, size_t bytes)
 static void *allocate_zeroed(const char *tag, const void *caller, size_t count, size_t size)
 {
     size_t bytes;
-    if (__builtin_mul_overflow(count, size, &bytes) || is_ordinary(tag, bytes))
+    if (ckd_mul(&bytes, count, size) || is_ordinary(tag, bytes))
         return calloc(count, size);
     return allocate((struct wish){tag, caller, bytes, .is_zeroed = true});
 }
@@ -139,52 +140,52 @@ static void *reallocate(const char *tag, const void *caller, void *old, size_t b
 
 EXPORT void *__rankfold_malloc(const char *tag, size_t bytes)
 {
-    return allocate_plain(tag, NULL, bytes);
+    return allocate_plain(tag, nullptr, bytes);
 }
 
 EXPORT void *__rankfold_calloc(const char *tag, size_t count, size_t size)
 {
-    return allocate_zeroed(tag, NULL, count, size);
+    return allocate_zeroed(tag, nullptr, count, size);
 }
 
 EXPORT void *__rankfold_realloc(const char *tag, void *old, size_t bytes)
 {
-    return reallocate(tag, NULL, old, bytes);
+    return reallocate(tag, nullptr, old, bytes);
 }
 
 EXPORT void *__rankfold_memalign(const char *tag, size_t alignment, size_t bytes)
 {
-    return allocation_aligned(tag, NULL, alignment, bytes);
+    return allocation_aligned(tag, nullptr, alignment, bytes);
 }
 
 EXPORT int __rankfold_posix_memalign(const char *tag, void **place, size_t alignment, size_t bytes)
 {
-    return allocate_aligned_into(tag, NULL, place, alignment, bytes);
+    return allocate_aligned_into(tag, nullptr, place, alignment, bytes);
 }
 
 static void *untagged_malloc(size_t bytes)
 {
-    return allocate_plain(NULL, CALLER, bytes);
+    return allocate_plain(nullptr, CALLER, bytes);
 }
 
 static void *untagged_calloc(size_t count, size_t size)
 {
-    return allocate_zeroed(NULL, CALLER, count, size);
+    return allocate_zeroed(nullptr, CALLER, count, size);
 }
 
 static void *untagged_realloc(void *old, size_t bytes)
 {
-    return reallocate(NULL, CALLER, old, bytes);
+    return reallocate(nullptr, CALLER, old, bytes);
 }
 
 static void *untagged_memalign(size_t alignment, size_t bytes)
 {
-    return allocation_aligned(NULL, CALLER, alignment, bytes);
+    return allocation_aligned(nullptr, CALLER, alignment, bytes);
 }
 
 static int untagged_posix_memalign(void **place, size_t alignment, size_t bytes)
 {
-    return allocate_aligned_into(NULL, CALLER, place, alignment, bytes);
+    return allocate_aligned_into(nullptr, CALLER, place, alignment, bytes);
 }
 
 const struct replacement allocation_replacements[] = {
@@ -195,5 +196,5 @@ const struct replacement allocation_replacements[] = {
     {.name = "memalign", .function = (void *)untagged_memalign},
     {.name = "posix_memalign", .function = (void *)untagged_posix_memalign},
     {.name = "free", .function = (void *)allocation_free},
-    {0},
+    {},
 };

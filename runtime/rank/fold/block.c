@@ -18,7 +18,7 @@ int64_t block_mappings_left(void)
 {
     static int64_t limit;
     size_t length;
-    char *text = limit ? NULL : text_read_file("/proc/sys/vm/max_map_count", BUFSIZ, &length);
+    char *text = limit ? nullptr : text_read_file("/proc/sys/vm/max_map_count", BUFSIZ, &length);
     if (!limit && !(text && text_to_integer(text, &limit)))
         limit = UINT16_MAX;
     free(text);
@@ -47,7 +47,7 @@ static void grow(size_t bytes)
         fatal(STATUS_FAILURE, "cannot make a block of %zu KiB to fold memory onto: %s", bytes >> 10, strerror(errno));
     if (view)
         munmap(view, block_bytes);
-    view = map_block(NULL, bytes);
+    view = map_block(nullptr, bytes);
     block_bytes = bytes;
 }
 

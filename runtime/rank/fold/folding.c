@@ -117,7 +117,7 @@ static void *take_slot(int class)
     struct slot_use *use = own_slots(class);
     if (use->returned.count)
         return use->returned.items[--use->returned.count];
-    return use->taken < slots[class].count || add_slots(class) ? slots[class].items[use->taken++] : NULL;
+    return use->taken < slots[class].count || add_slots(class) ? slots[class].items[use->taken++] : nullptr;
 }
 
 static uint64_t local_key(const void *site, size_t bytes)
@@ -143,7 +143,7 @@ static void *take_local(size_t bytes, const void *site)
 void *folding_allocate(size_t bytes, const void *site)
 {
     if (class_of(bytes) > LARGEST_CLASS)
-        return NULL;
+        return nullptr;
     pthread_mutex_lock(&lock);
     void *start = options.folding == FOLDING_LOCAL ? take_local(bytes, site) : take_slot(class_of(bytes));
     if (start)
@@ -201,7 +201,7 @@ void *folding_allocate_partial(size_t bytes, const struct range *shared, size_t 
         foldable += whole_page_bytes(shared[i]);
     char *start = memory_try_reserve(bytes);
     if (!start)
-        return NULL;
+        return nullptr;
     pthread_mutex_lock(&lock);
     struct allocation *partial = record((struct allocation){
         KIND_PARTIAL, start, bytes, .shared = memory_duplicate(shared, count * sizeof *shared), .count = count});

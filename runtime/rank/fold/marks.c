@@ -19,7 +19,7 @@ static int compare_ranges(const void *a, const void *b)
 static struct range *find(uintptr_t start, uintptr_t end)
 {
     struct range **found = (struct range **)tfind(&(struct range){start, end}, &tree, compare_ranges);
-    return found ? *found : NULL;
+    return found ? *found : nullptr;
 }
 
 static void insert(uintptr_t start, uintptr_t end)
@@ -51,8 +51,8 @@ void marks_add(const void *start, size_t bytes)
     if (!bytes || is_hollow(start))
         return;
     pthread_mutex_lock(&lock);
-    range.start -= find(range.start - 1, range.start) != NULL;
-    range.end += find(range.end, range.end + 1) != NULL;
+    range.start -= find(range.start - 1, range.start) != nullptr;
+    range.end += find(range.end, range.end + 1) != nullptr;
     range = extract(range);
     insert(range.start, range.end);
     range_extend(&marks_bounds, range);

@@ -34,12 +34,12 @@ static const char *read_small_file(const char *path)
 static double bytes_after(const char *text, const char *label)
 {
     const char *found = strstr(text, label);
-    return found ? 1024 * (double)strtoull(found + strlen(label), NULL, 10) : 0;
+    return found ? 1024 * (double)strtoull(found + strlen(label), nullptr, 10) : 0;
 }
 
 static double limit_in(const char *path)
 {
-    double limit = (double)strtoull(read_small_file(path), NULL, 10);
+    double limit = (double)strtoull(read_small_file(path), nullptr, 10);
     return limit > 0 ? limit : INFINITY;
 }
 
@@ -69,9 +69,9 @@ static const char *exhausted_limit(double used)
 {
     static double group_limit;
     if (options.memory_limit > 0)
-        return used > options.memory_limit ? "smpi/memory-limit" : NULL;
+        return used > options.memory_limit ? "smpi/memory-limit" : nullptr;
     if (used < SMALL_RUN_BYTES)
-        return NULL;
+        return nullptr;
     group_limit = group_limit > 0 ? group_limit : control_group_limit();
     if (used > group_limit - margin_of(group_limit))
         return "the limit of its container";
@@ -79,7 +79,7 @@ static const char *exhausted_limit(double used)
     double total = bytes_after(machine, "MemTotal:");
     double available = bytes_after(machine, "MemAvailable:") + bytes_after(machine, "SwapFree:");
     /* A small run on a full machine is not the one that Linux would kill. */
-    return available < margin_of(total) && used > total / 4 ? "all that this machine has free" : NULL;
+    return available < margin_of(total) && used > total / 4 ? "all that this machine has free" : nullptr;
 }
 
 static void advise(void)
@@ -109,10 +109,10 @@ void memory_watch_start(void)
 {
     memory_advise = advise;
     struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGURG, ._sigev_un._tid = gettid()};
-    sigaction(SIGURG, &(struct sigaction){.sa_handler = check, .sa_flags = SA_RESTART | SA_ONSTACK}, NULL);
+    sigaction(SIGURG, &(struct sigaction){.sa_handler = check, .sa_flags = SA_RESTART | SA_ONSTACK}, nullptr);
     is_watching = timer_create(CLOCK_THREAD_CPUTIME_ID, &event, &timer) == 0;
     if (is_watching)
-        timer_settime(timer, 0, &(struct itimerspec){{0, PERIOD_NS}, {0, PERIOD_NS}}, NULL);
+        timer_settime(timer, 0, &(struct itimerspec){{0, PERIOD_NS}, {0, PERIOD_NS}}, nullptr);
 }
 
 void memory_watch_stop(void)

@@ -138,7 +138,7 @@ static void track(struct counted *entry, const void *block)
     entry->usable_bytes = malloc_usable_size((void *)block);
     entry->interval = (struct interval){.start = (uintptr_t)block, .end = (uintptr_t)block + GREATER(entry->bytes, 1)};
     for (struct interval *stale;
-         (stale = intervals_find(tracked, entry->interval.start, entry->interval.end, NULL, NULL));)
+         (stale = intervals_find(tracked, entry->interval.start, entry->interval.end, nullptr, nullptr));)
         forget(stale->start);
     intervals_add(&tracked, &entry->interval);
 }
@@ -177,9 +177,9 @@ void site_discount(const void *block)
 
 struct tracked_block sites_block_at(uintptr_t address)
 {
-    struct tracked_block block = {0};
+    struct tracked_block block = {};
     pthread_mutex_lock(&lock);
-    struct interval *found = intervals_find(tracked, address, address + 1, NULL, NULL);
+    struct interval *found = intervals_find(tracked, address, address + 1, nullptr, nullptr);
     if (found) {
         const struct counted *entry = CONTAINER_OF(found, struct counted, interval);
         block = (struct tracked_block){{found->start, found->start + entry->bytes}, entry->site, entry->usable_bytes};
@@ -217,9 +217,9 @@ static void report_site(const struct site *site)
 
 void sites_report(int most)
 {
-    const struct site *last = NULL;
+    const struct site *last = nullptr;
     for (int shown = 0; shown < most; shown++) {
-        const struct site *next = NULL;
+        const struct site *next = nullptr;
         for (const struct site *site = all; site; site = site->next)
             if (site->peak_bytes && (!last || ranks_before(last, site)) && (!next || ranks_before(site, next)))
                 next = site;

@@ -27,7 +27,7 @@ static struct guarded guarded[GUARD_COUNT];
 static struct map stubs; /* by function, so that pointers to one stay equal */
 static bool is_full;
 
-__attribute__((used)) void guard_end_unusually(void)
+[[gnu::used]] void guard_end_unusually(void)
 {
     struct rank *rank = running_rank;
     if (running_task && --rank->guard_depth == 0 && !rank->in_runtime)
@@ -48,7 +48,7 @@ void guard_begin_unusually(void)
 
 struct guarded guard_enter(int number, const char *arguments);
 
-__attribute__((used)) struct guarded guard_enter(int number, const char *arguments)
+[[gnu::used]] struct guarded guard_enter(int number, const char *arguments)
 {
     guard_begin_unusually();
     struct guarded call = guarded[number];
@@ -62,7 +62,7 @@ static void *stub_for(void *function, size_t argument_bytes)
 {
     const struct module *provider = loader_module_at(function);
     if (!provider || !module_has_code_at(provider, (uintptr_t)function) || !safety_guards_module(provider))
-        return NULL;
+        return nullptr;
     void *stub = map_get(&stubs, (uintptr_t)function);
     is_full |= !stub && stubs.count == GUARD_COUNT;
     if (!stub && !is_full) {
@@ -76,7 +76,7 @@ static void *stub_for(void *function, size_t argument_bytes)
 static void *guard_import(const struct module *module, const char *name, void *function, void *context UNUSED)
 {
     if (safety_frees_function(name))
-        return NULL;
+        return nullptr;
     if (range_holds(module->whole, (uintptr_t)function)) /* it is not bound yet */
         function = dlsym(RTLD_DEFAULT, name);
     bool takes_any_number = strstr(name, "printf") || strstr(name, "scanf") ||
@@ -89,7 +89,7 @@ EXPORT void *__rankfold_own_copy(void *address);
 EXPORT void *__rankfold_own_copy(void *address)
 {
     guard_begin();
-    void *stub = guards_are_on ? stub_for(address, GUARD_ARGUMENT_BYTES) : NULL;
+    void *stub = guards_are_on ? stub_for(address, GUARD_ARGUMENT_BYTES) : nullptr;
     guard_end();
     return stub ? stub : (uintptr_t)address >> ADDRESS_BITS ? address : storage_own_copy(address);
 }
@@ -101,10 +101,10 @@ const char *guards_install(void)
         const struct module *module = loader_module(i);
         if (!module->storage || module->companion)
             continue;
-        module_each_import(module, guard_import, NULL);
+        module_each_import(module, guard_import, nullptr);
         if (cxx_is_used)
             cxx_separate_streams(module);
     }
     dlerror();
-    return is_full ? "it calls too many different functions of the system's libraries" : NULL;
+    return is_full ? "it calls too many different functions of the system's libraries" : nullptr;
 }

@@ -68,7 +68,7 @@ static void *find_hazard(const struct module *module UNUSED, const char *name, v
     for (size_t i = 0; i < COUNT_OF(hazards); i++)
         if (text_starts_with_any(name, hazards[i].imports))
             *(const char **)found = hazards[i].reason;
-    return NULL;
+    return nullptr;
 }
 
 /*
@@ -94,13 +94,13 @@ static const char *obstacle_in(const struct module *module)
 {
     if (!is_program(module)) {
         bool is_known = safety_guards_module(module) || text_starts_with_any(module_name(module), free_libraries);
-        return is_known ? NULL : module->companion ? "has threads of its own" : "is not known to be thread-safe";
+        return is_known ? nullptr : module->companion ? "has threads of its own" : "is not known to be thread-safe";
     }
     if (storage_is_swapped(module))
         return "is swapped; smpicc --smpi-explain says why";
     if (module_header(module, PT_TLS) || loads_thread_pointer(module))
         return "has thread-local variables";
-    const char *hazard = NULL;
+    const char *hazard = nullptr;
     module_each_import(module, find_hazard, (void *)&hazard);
     return hazard;
 }
@@ -119,7 +119,7 @@ const char *safety_find_obstacle(void)
         if (cause)
             return text_format("%s %s", *module->path ? module_name(module) : "the program", cause);
     }
-    return NULL;
+    return nullptr;
 }
 
 bool safety_program_reads(const char *variable)

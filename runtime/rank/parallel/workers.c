@@ -39,7 +39,7 @@ bool workers_are_on;
 THREAD_LOCAL bool thread_is_parking;
 
 static struct {
-    _Alignas(CACHE_LINE) _Atomic uint64_t state;
+    alignas(CACHE_LINE) _Atomic uint64_t state;
     _Atomic int64_t long_at_ticks; /* counted, a burst may go away only once it is sure to take time */
     _Atomic pthread_t holder;
 } baton;
@@ -91,7 +91,7 @@ static void pause_for(int64_t nanoseconds)
 
 static void nap(int64_t nanoseconds)
 {
-    syscall(SYS_nanosleep, &(struct timespec){0, nanoseconds}, NULL);
+    syscall(SYS_nanosleep, &(struct timespec){0, nanoseconds}, nullptr);
 }
 
 static bool try_to_take(void)
@@ -115,9 +115,9 @@ static void *work(void *argument);
 /* Through a sanitizer, if there is one, which must know the threads that run ranks. */
 static bool start_worker(void)
 {
-    __typeof__(pthread_create) *create = (__typeof__(pthread_create) *)dlsym(RTLD_DEFAULT, "pthread_create");
+    typeof(pthread_create) *create = (typeof(pthread_create) *)dlsym(RTLD_DEFAULT, "pthread_create");
     pthread_t thread;
-    return create(&thread, NULL, work, NULL) == 0 && pthread_detach(thread) == 0;
+    return create(&thread, nullptr, work, nullptr) == 0 && pthread_detach(thread) == 0;
 }
 
 static void send_away(void)
@@ -134,7 +134,7 @@ static void send_away(void)
     away_total++;
     running_rank = rank;
     output_collect();
-    running_rank = NULL;
+    running_rank = nullptr;
     if (thread_count < most_threads && away.count + 1 == (size_t)thread_count)
         thread_count += start_worker();
 }
@@ -171,7 +171,7 @@ static void *work(void *argument UNUSED)
     atomic_store(&baton.state, BATON_FOR_FIRST_THREAD);
     while (pause() < 0)
         continue;
-    return NULL;
+    return nullptr;
 }
 
 void baton_await(double burst_seconds)
@@ -258,7 +258,7 @@ static int available_cores(void)
     size_t length;
     char *text = text_read_file("/sys/fs/cgroup/cpu.max", BUFSIZ, &length);
     double quota, period;
-    const char *rest = text ? text_scan_number(text, &quota) : NULL;
+    const char *rest = text ? text_scan_number(text, &quota) : nullptr;
     if (rest && text_to_number(rest, &period) && period > 0)
         cores = (int)fmin(cores, ceil(quota / period));
     free(text);

@@ -102,11 +102,11 @@ static const struct scalar *constant_datatype(const struct call *call, int index
 {
     int64_t handle;
     if (index < 0 || !evaluate(without_casts(clang_Cursor_getArgument(call->cursor, index)), &handle))
-        return NULL;
+        return nullptr;
     for (size_t i = 0; i < scalar_count; i++)
         if ((intptr_t)scalars[i].handle == handle)
             return &scalars[i];
-    return NULL;
+    return nullptr;
 }
 
 /* Null if the buffer fits, or may. */
@@ -119,14 +119,14 @@ static char *certain_misfit(const struct call *call, int index, const struct poi
     if (!scalar || may_be_unused(call, index) ||
         (count_index >= 0 && !evaluate(clang_Cursor_getArgument(call->cursor, count_index), &count)) || count <= 0 ||
         count > INT64_MAX / scalar->size)
-        return NULL;
+        return nullptr;
     const struct c_pointer *facts = &pointer->facts;
     struct c_run values =
         c_run_of_scalars(0, scalar->family, scalar->number, scalar->size, facts->is_to_member ? 1 : count);
     if (!c_type_holds(&facts->type, values, &at))
         return c_pointer_explain_misfit(facts, scalar->name, scalar->size, at);
     if (pointer->variable_bytes < 0 || count * scalar->size <= pointer->variable_bytes)
-        return NULL;
+        return nullptr;
     return text_format("%" PRId64 " of %s take %" PRId64 " bytes, but '%s' has %" PRId64, count, scalar->name,
                        count * scalar->size, facts->variable, pointer->variable_bytes);
 }
@@ -138,7 +138,7 @@ static void warn_of_misfit(struct source *source, const struct call *call, int i
     if (misfit && !clang_Location_isInSystemHeader(location) && !may_be_dead(source, call->cursor)) {
         CXString file;
         unsigned line;
-        clang_getPresumedLocation(location, &file, &line, NULL);
+        clang_getPresumedLocation(location, &file, &line, nullptr);
         VECTOR_PUSH(&source->warnings,
                     text_format("%s:%u: warning: %s: %s\n", clang_getCString(file), line, call->name, misfit));
         clang_disposeString(file);
@@ -178,7 +178,7 @@ static void keep_call_apart(struct source *source, CXCursor call)
 static bool is_from_mpi_header(CXCursor prototype)
 {
     CXString file;
-    clang_getPresumedLocation(clang_getCursorLocation(prototype), &file, NULL, NULL);
+    clang_getPresumedLocation(clang_getCursorLocation(prototype), &file, nullptr, nullptr);
     bool is_so = text_equal(text_base_name(clang_getCString(file)), "mpi_functions.h");
     clang_disposeString(file);
     return is_so;

@@ -13,13 +13,13 @@
 #include <stdio.h>
 #include <string.h>
 
-__attribute__((noreturn)) static void stop_at(const struct source *source, size_t offset, const char *cause,
+[[noreturn]] static void stop_at(const struct source *source, size_t offset, const char *cause,
                                               enum rewrite_status status)
 {
     CXString file;
     unsigned line;
     clang_getPresumedLocation(clang_getLocationForOffset(source->unit, source->file, (unsigned)offset), &file, &line,
-                              NULL);
+                              nullptr);
     printf("%s:%u: %s", clang_getCString(file), line, cause);
     fflush(stdout);
     process_stop(status);
@@ -40,7 +40,8 @@ void add_edit(struct source *source, size_t at, size_t length, const char *text)
     VECTOR_PUSH(&source->edits, (struct edit){at, length, text});
 }
 
-static bool parse(struct source *source, const char *path, int option_count, char **options)
+/* A `-std=` among the options overrides the dialect. */
+static bool parse_as(struct source *source, const char *path, const char *dialect, int option_count, char **options)
 {
     static const char *const always[] = {"-xc",
                                          "-undef",
@@ -53,9 +54,10 @@ static bool parse(struct source *source, const char *path, int option_count, cha
     static const char *const for_gcc[] = {"-D_Float32=float",       "-D_Float64=double",
                                           "-D_Float32x=double",     "-D_Float64x=long double",
                                           "-D_Float128=__float128", "-D__malloc__(...)=__malloc__"};
-    VECTOR(const char *) words = {0};
+    VECTOR(const char *) words = {};
     for (size_t i = 0; i < COUNT_OF(always); i++)
         VECTOR_PUSH(&words, always[i]);
+    VECTOR_PUSH(&words, dialect);
     for (size_t i = 0; i < COUNT_OF(for_gcc) && !strstr(source->text, "typedef float _Float32;"); i++)
         VECTOR_PUSH(&words, for_gcc[i]);
 
@@ -71,26 +73,43 @@ static bool parse(struct source *source, const char *path, int option_count, cha
             VECTOR_PUSH(&words, options[i]);
     }
     enum CXErrorCode error = clang_parseTranslationUnit2(clang_createIndex(0, 0), path, words.items, (int)words.count,
-                                                         NULL, 0, CXTranslationUnit_KeepGoing, &source->unit);
+                                                         nullptr, 0, CXTranslationUnit_KeepGoing, &source->unit);
     free((void *)words.items);
     return error == CXError_Success;
 }
 
 /* gcc's own headers are full of builtins that clang lacks. The token audit covers whatever those errors hide. */
-static void refuse_errors_in_user_code(const struct source *source)
+static CXDiagnostic first_error_in_user_code(const struct source *source)
 {
     for (unsigned i = 0, count = clang_getNumDiagnostics(source->unit); i < count; i++) {
         CXDiagnostic diagnostic = clang_getDiagnostic(source->unit, i);
         CXSourceLocation location = clang_getDiagnosticLocation(diagnostic);
         enum CXDiagnosticSeverity severity = clang_getDiagnosticSeverity(diagnostic);
         if (severity == CXDiagnostic_Fatal ||
-            (severity == CXDiagnostic_Error && !clang_Location_isInSystemHeader(location))) {
-            unsigned offset;
-            clang_getFileLocation(location, NULL, NULL, NULL, &offset);
-            refuse(source, offset,
-                   text_format("libclang says: %s", clang_getCString(clang_getDiagnosticSpelling(diagnostic))));
-        }
+            (severity == CXDiagnostic_Error && !clang_Location_isInSystemHeader(location)))
+            return diagnostic;
     }
+    return nullptr;
+}
+
+/*
+ * Preprocessed text does not say which C it is. GCC's default is C23, in which it still takes old-style definitions;
+ * clang's is C17, in which `bool` and `constexpr` are free names.
+ */
+static bool parse(struct source *source, const char *path, int option_count, char **options)
+{
+    if (!parse_as(source, path, "-std=gnu23", option_count, options))
+        return false;
+    CXDiagnostic error = first_error_in_user_code(source);
+    if (error && !parse_as(source, path, "-std=gnu17", option_count, options))
+        return false;
+    source->file = clang_getFile(source->unit, path);
+    if (error && first_error_in_user_code(source)) {
+        unsigned offset;
+        clang_getFileLocation(clang_getDiagnosticLocation(error), nullptr, nullptr, nullptr, &offset);
+        refuse(source, offset, text_format("libclang says: %s", clang_getCString(clang_getDiagnosticSpelling(error))));
+    }
+    return true;
 }
 
 /*
@@ -165,12 +184,10 @@ static void write_rewritten(const struct source *source, const char *input_path,
 int main(int argc, char **argv)
 {
     static struct source source;
-    source.text = argc >= 3 ? text_read_file(argv[1], INT32_MAX, &source.length) : NULL;
+    source.text = argc >= 3 ? text_read_file(argv[1], INT32_MAX, &source.length) : nullptr;
     if (!source.text || !parse(&source, argv[1], argc - 3, argv + 3))
         return STATUS_FAILURE;
-    source.file = clang_getFile(source.unit, argv[1]);
     source.notes = NEW_ARRAY(unsigned char, source.length + 1);
-    refuse_errors_in_user_code(&source);
     find_pragmas(&source);
     find_uses(&source);
     audit_tokens(&source);

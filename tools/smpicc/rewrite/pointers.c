@@ -119,7 +119,7 @@ static bool add_run(struct c_type *flat, struct c_run run)
 {
     if (run.kind == C_ANYTHING)
         run = (struct c_run){run.offset, run.kind, 1, run.size * run.count};
-    struct c_run *last = flat->run_count ? &flat->runs[flat->run_count - 1] : NULL;
+    struct c_run *last = flat->run_count ? &flat->runs[flat->run_count - 1] : nullptr;
     if (last && last->kind == run.kind && last->size == run.size &&
         last->offset + last->size * last->count == run.offset)
         last->count += run.count;
@@ -147,7 +147,7 @@ static enum CXVisitorResult survey_field(CXCursor field, CXClientData data)
 
 static struct record record_of(CXType type)
 {
-    struct record record = {0};
+    struct record record = {};
     if (type.kind == CXType_Record)
         clang_Type_visitFields(type, survey_field, &record);
     return record;

@@ -70,6 +70,6 @@ size_t start_offset(CXCursor cursor);
 size_t end_offset(CXCursor cursor);
 
 /* A file that is refused takes another route; one that is rejected has an error. */
-__attribute__((noreturn)) void reject(const struct source *source, size_t offset, const char *cause);
-__attribute__((noreturn)) void refuse(const struct source *source, size_t offset, const char *cause);
+[[noreturn]] void reject(const struct source *source, size_t offset, const char *cause);
+[[noreturn]] void refuse(const struct source *source, size_t offset, const char *cause);
 size_t identifier_length(const char *text);

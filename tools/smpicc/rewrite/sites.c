@@ -57,7 +57,7 @@ static char *tag_of(struct source *source, CXCursor cursor)
 {
     CXString file;
     unsigned line;
-    clang_getPresumedLocation(clang_getCursorLocation(cursor), &file, &line, NULL);
+    clang_getPresumedLocation(clang_getCursorLocation(cursor), &file, &line, nullptr);
     const char *name = clang_getCString(file);
     char *escaped = memory_allocate(4 * strlen(name) + 1), *end = escaped;
     for (*end = '\0'; *name; name++)

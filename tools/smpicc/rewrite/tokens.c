@@ -25,6 +25,15 @@ size_t identifier_length(const char *text)
     return length;
 }
 
+/* The digits of a number may be separated by apostrophes, which open no literal. */
+static size_t word_length(const char *text)
+{
+    size_t length = identifier_length(text);
+    while (isdigit((unsigned char)*text) && text[length] == '\'' && isalnum((unsigned char)text[length + 1]))
+        length += 1 + identifier_length(text + length + 1);
+    return length;
+}
+
 /* For text that the compiler reads but libclang does not. */
 static void refuse_private_names(const struct scan *scan, size_t end, const char *cause)
 {
@@ -108,7 +117,7 @@ void audit_tokens(const struct source *source)
     struct scan scan = {.source = source, .attribute_depth = -1, .assembly_depth = -1};
     while (scan.at < source->length) {
         const char *text = source->text + scan.at;
-        size_t length = identifier_length(text);
+        size_t length = word_length(text);
         if (length)
             scan_identifier(&scan, length);
         else if (*text == '#')

@@ -9,7 +9,7 @@
 static size_t offset_of(CXSourceLocation location)
 {
     unsigned offset;
-    clang_getFileLocation(location, NULL, NULL, NULL, &offset);
+    clang_getFileLocation(location, nullptr, nullptr, nullptr, &offset);
     return offset;
 }
 
@@ -76,7 +76,7 @@ static bool may_hold_address(CXCursor definition, CXType element)
     bool is_number = element.kind >= CXType_FirstBuiltin && element.kind <= CXType_LongDouble;
     if (is_number && (element.kind >= CXType_Float || clang_Type_getSizeOf(element) < (long long)sizeof(void *)))
         return false;
-    return clang_visitChildren(definition, stop_at_address, NULL);
+    return clang_visitChildren(definition, stop_at_address, nullptr);
 }
 
 static enum note classify(const struct source *source, CXCursor variable, const char *name)
