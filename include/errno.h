@@ -11,8 +11,7 @@
 #ifdef __cplusplus
 extern "C"
 #endif
-    int *
-    __rankfold_errno(void) __attribute__((__nothrow__, __leaf__, __visibility__("default")));
+    int *__rankfold_errno(void) __attribute__((__nothrow__, __leaf__, __visibility__("default")));
 #undef errno
 #define errno (*__rankfold_errno())
 #endif

@@ -1,4 +1,4 @@
-foreach(header errno.h mpi.h smpi/smpi.h)
+foreach(header bits/stdio.h errno.h mpi.h smpi/smpi.h)
     configure_file(${PROJECT_SOURCE_DIR}/include/${header} ${RANKFOLD_INCLUDE_DIR}/${header} COPYONLY)
 endforeach()
 

@@ -25,6 +25,12 @@ add_executable(product_tests ${product_sources})
 target_link_libraries(product_tests PRIVATE test_support)
 add_dependencies(product_tests smpicalibrate smpicc smpireport smpirun describe replay supervise)
 
+# Only smpicc builds these. The target puts them in the compilation database, for clang-tidy.
+file(GLOB_RECURSE simulated_sources CONFIGURE_DEPENDS ../examples/*.c bench/*.c programs/*.c programs/*.cpp)
+add_library(simulated_programs OBJECT EXCLUDE_FROM_ALL ${simulated_sources})
+target_include_directories(simulated_programs PRIVATE ${RANKFOLD_INCLUDE_DIR})
+target_compile_options(simulated_programs PRIVATE -fopenmp -w)
+
 foreach(tests unit_tests product_tests)
     set_target_properties(${tests} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
     gtest_discover_tests(${tests} NO_PRETTY_VALUES PROPERTIES TIMEOUT 240

@@ -80,8 +80,7 @@ bool arg_buffer(struct call *call, const void *address, MPI_Count count, MPI_Dat
     struct datatype *type;
     int64_t bytes;
     if (!arg_count(call, count) || !arg_committed_type(call, handle, &type) ||
-        !CHECK(call, !ckd_mul(&bytes, count, type->size), MPI_ERR_COUNT,
-               "the count %" PRId64 " is too large", count))
+        !CHECK(call, !ckd_mul(&bytes, count, type->size), MPI_ERR_COUNT, "the count %" PRId64 " is too large", count))
         return false;
     *buffer = (struct buffer){(char *)address, count, type, running_rank};
     if (LIKELY((uintptr_t)address > (uintptr_t)MPI_IN_PLACE) || bytes == 0)

@@ -123,8 +123,8 @@ int api_barrier(struct call *call, MPI_Comm handle)
     struct comm *comm;
     if (!arg_comm(call, handle, &comm))
         return call->error;
-    return collective_submit(call, comm, comm_is_inter(comm) ? inter_barrier : collective_barrier,
-                             &(struct operands){}, (struct usage){});
+    return collective_submit(call, comm, comm_is_inter(comm) ? inter_barrier : collective_barrier, &(struct operands){},
+                             (struct usage){});
 }
 
 int api_bcast(struct call *call, void *buffer, MPI_Count count, MPI_Datatype datatype, int root, MPI_Comm comm)

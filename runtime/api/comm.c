@@ -92,7 +92,8 @@ static int duplicate(struct call *call, MPI_Comm handle, MPI_Info info, MPI_Comm
         return call->error;
     struct comm *copy = comm_clone(comm);
     return_comm(copy, hints, newcomm);
-    struct request *agreement = request ? collective_request(copy, comm_agreement, &(struct operands){}, false) : nullptr;
+    struct request *agreement =
+        request ? collective_request(copy, comm_agreement, &(struct operands){}, false) : nullptr;
     if (!request)
         comm_agree(copy);
     int error = attributes_copy(&comm->object, &copy->object);
@@ -150,8 +151,8 @@ int api_comm_create(struct call *call, MPI_Comm handle, MPI_Group group_handle, 
         return call->error;
     if (comm_is_inter(comm))
         return return_comm(
-            comm_split(comm, is_member(group) ? 0 : MPI_UNDEFINED, group_position(group, running_rank->id), true), nullptr,
-            newcomm);
+            comm_split(comm, is_member(group) ? 0 : MPI_UNDEFINED, group_position(group, running_rank->id), true),
+            nullptr, newcomm);
     uint64_t key = comm_next_key(comm);
     return return_comm(is_member(group) ? comm_agree(comm_meet(key, group, nullptr, comm)) : nullptr, nullptr, newcomm);
 }
@@ -164,8 +165,8 @@ int api_comm_create_group(struct call *call, MPI_Comm handle, MPI_Group group_ha
         !ARG_POINTER(call, newcomm))
         return call->error;
     uint64_t key = meeting_key(meeting_key(comm->context->key, tag), group->hash);
-    return return_comm(is_member(group) ? comm_agree(comm_meet(counted_key(key), group, nullptr, comm)) : nullptr, nullptr,
-                       newcomm);
+    return return_comm(is_member(group) ? comm_agree(comm_meet(counted_key(key), group, nullptr, comm)) : nullptr,
+                       nullptr, newcomm);
 }
 
 /* With no parent communicator. `remote` is null for an intracommunicator. */

@@ -150,7 +150,8 @@ int api_alloc_mem(struct call *call, MPI_Aint size, MPI_Info info, void *baseptr
     int64_t alignment = 0;
     if (!wish || !text_to_integer(wish, &alignment) || alignment < (int64_t)alignof(max_align_t))
         alignment = alignof(max_align_t);
-    *(void **)baseptr = alignment & (alignment - 1) ? nullptr : allocation_aligned(tag, nullptr, alignment, GREATER(size, 1));
+    *(void **)baseptr =
+        alignment & (alignment - 1) ? nullptr : allocation_aligned(tag, nullptr, alignment, GREATER(size, 1));
     if (!*(void **)baseptr)
         return call_fail(call, MPI_ERR_NO_MEM, "cannot allocate %" PRIdPTR " bytes aligned to %" PRId64, size,
                          alignment);

@@ -251,8 +251,9 @@ int api_register_datarep(struct call *call, const char *datarep, callback read_c
         CHECK(call, *datarep && strlen(datarep) < MPI_MAX_DATAREP_STRING, MPI_ERR_ARG,
               "the name must have 1 to %d characters", MPI_MAX_DATAREP_STRING - 1) &&
         CHECK(call, !representation_find(datarep), MPI_ERR_DUP_DATAREP, "'%s' is defined already", datarep))
-        representation_register((struct representation){nullptr, datarep, false, dtype_file_extent_fn, read_conversion_fn,
-                                                        write_conversion_fn, call->is_large, extra_state});
+        representation_register((struct representation){nullptr, datarep, false, dtype_file_extent_fn,
+                                                        read_conversion_fn, write_conversion_fn, call->is_large,
+                                                        extra_state});
     return call->error;
 }
 

@@ -131,7 +131,8 @@ int api_group_pick_ranges(struct call *call, int is_inclusion, MPI_Group group, 
             group_range(group_id(held.group, ranges[0][0]), count > 1 ? held.group->stride * ranges[0][2] : 1, count),
             held.session, newgroup);
     }
-    struct derivation derivation = {PICK_RANGES + is_inclusion, held.group, nullptr, (const int *)ranges, 3 * (size_t)n};
+    struct derivation derivation = {PICK_RANGES + is_inclusion, held.group, nullptr, (const int *)ranges,
+                                    3 * (size_t)n};
     struct group *result = group_recall(derivation);
     integers ranks = {};
     for (int i = 0; !result && i < n && arg_range(call, ranges[i], held.group->size, &count); i++)

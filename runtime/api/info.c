@@ -61,8 +61,9 @@ int api_info_create_env(struct call *call, int argc, char **argv, MPI_Info *info
 int api_info_dup(struct call *call, MPI_Info handle, MPI_Info *newinfo)
 {
     struct info *info;
-    return arg_info(call, handle, &info) && ARG_POINTER(call, newinfo) ? info_publish(info_merge(nullptr, info), newinfo)
-                                                                       : call->error;
+    return arg_info(call, handle, &info) && ARG_POINTER(call, newinfo)
+               ? info_publish(info_merge(nullptr, info), newinfo)
+               : call->error;
 }
 
 int api_info_free(struct call *call, MPI_Info *handle)

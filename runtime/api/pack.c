@@ -48,8 +48,8 @@ int api_unpack(struct call *call, const void *inbuf, MPI_Count insize, struct re
 static int return_packed_size(struct call *call, MPI_Count count, int64_t each, struct result size)
 {
     int64_t bytes;
-    if (!arg_count(call, count) || !CHECK(call, !ckd_mul(&bytes, count, each), MPI_ERR_VALUE_TOO_LARGE,
-                                          "the size does not fit in 64 bits"))
+    if (!arg_count(call, count) ||
+        !CHECK(call, !ckd_mul(&bytes, count, each), MPI_ERR_VALUE_TOO_LARGE, "the size does not fit in 64 bits"))
         return call->error;
     return result_set(call, size, bytes);
 }

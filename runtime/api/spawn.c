@@ -80,8 +80,8 @@ static int spawn(struct call *call, struct given_programs given, int root, MPI_C
     struct comm *comm;
     if (!arg_intracomm(call, handle, &comm) || !arg_root(call, root, comm->local.size) || !ARG_POINTER(call, intercomm))
         return call->error;
-    int error = comm_return_announced(call, comm, root, comm->rank == root ? start_children(call, comm, given) : nullptr,
-                                      intercomm);
+    int error = comm_return_announced(call, comm, root,
+                                      comm->rank == root ? start_children(call, comm, given) : nullptr, intercomm);
     const struct comm *children = handle_object(*intercomm, HANDLE_COMM);
     int count = children ? children->remote.size : 0;
     for (int i = 0; error == MPI_ERR_SPAWN && comm->rank == root && i < given.count; i++)

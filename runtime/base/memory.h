@@ -31,7 +31,7 @@ void memory_show_to_leak_checker(const void *start, size_t bytes);
 /* An array that grows; all zeroes is an empty one. */
 #define VECTOR(type)                                                                                                   \
     struct {                                                                                                           \
-        typeof(type) *items;                                                                                       \
+        typeof(type) *items;                                                                                           \
         size_t count, capacity;                                                                                        \
     }
 
@@ -39,8 +39,8 @@ void memory_show_to_leak_checker(const void *start, size_t bytes);
     do {                                                                                                               \
         if (UNLIKELY((vector)->count == (vector)->capacity)) {                                                         \
             (vector)->capacity = (vector)->capacity ? 2 * (vector)->capacity : 2;                                      \
-            (vector)->items = (typeof((vector)->items))memory_resize((vector)->items, (vector)->capacity,          \
-                                                                         sizeof *(vector)->items);                     \
+            (vector)->items =                                                                                          \
+                (typeof((vector)->items))memory_resize((vector)->items, (vector)->capacity, sizeof *(vector)->items);  \
         }                                                                                                              \
         (vector)->items[(vector)->count] = (__VA_ARGS__);                                                              \
         (vector)->count++;                                                                                             \
@@ -49,6 +49,6 @@ void memory_show_to_leak_checker(const void *start, size_t bytes);
 /* `item` points at each element in turn. The vector must not grow meanwhile. */
 // NOLINTBEGIN(bugprone-macro-parentheses): it declares a variable
 #define VECTOR_EACH(item, vector)                                                                                      \
-    for (typeof((vector)->items + 0) item = (vector)->items; (item) && (item) < (vector)->items + (vector)->count; \
+    for (typeof((vector)->items + 0) item = (vector)->items; (item) && (item) < (vector)->items + (vector)->count;     \
          (item)++)
 // NOLINTEND(bugprone-macro-parentheses)

@@ -2,6 +2,7 @@
 
 #include "base/foreign_options.h"
 #include "base/option_table.h"
+#include "base/results.h"
 #include "base/text.h"
 
 #include <string.h>
@@ -273,7 +274,7 @@ static const char *store(const struct option *option, const char *text)
 
 static void check_foreign_option(const char *name, const char *value, struct place place)
 {
-    if (foreign_option_ignore(name, value, place, is_importing))
+    if (foreign_option_ignore(name, value, place, is_importing || (results_are_wanted() && !place.file)))
         return;
     struct suggestion suggestion = {.typed = name};
     for (size_t i = 0; i < COUNT_OF(table); i++) {

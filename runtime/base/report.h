@@ -42,8 +42,7 @@ void report_note(struct place place, const char *format, ...) PRINTF_LIKE(2);
 /* For bad input. */
 [[noreturn]] void fatal_at(struct place place, const char *format, ...) PRINTF_LIKE(2);
 /* report_error(), and then process_stop(). */
-[[noreturn]] void fatal_error(int status, const char *kind, struct place place, const char *format, ...)
-    PRINTF_LIKE(4);
+[[noreturn]] void fatal_error(int status, const char *kind, struct place place, const char *format, ...) PRINTF_LIKE(4);
 
 /* Ends the process at once, without the exit handlers of the program. */
 [[noreturn]] void process_stop(int status);

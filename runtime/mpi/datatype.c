@@ -60,8 +60,8 @@ static bool measure_contents(struct datatype *type)
     for (const struct part *part = type->parts; part < type->parts + type->part_count; part++) {
         const struct datatype *old = part->type;
         int64_t count, size;
-        if (ckd_mul(&count, part->repeats, part->length) ||
-            ckd_mul(&size, count, old->size) || ckd_add(&type->size, type->size, size))
+        if (ckd_mul(&count, part->repeats, part->length) || ckd_mul(&size, count, old->size) ||
+            ckd_add(&type->size, type->size, size))
             return false;
         if (!size)
             continue;

@@ -103,8 +103,8 @@ static inline void cursor_skip_bytes(struct cursor *cursor, int64_t bytes)
 }
 
 /* Inlined with a constant size, the memcpy() becomes one move. */
-[[gnu::always_inline]] static inline void copy_blocks_of(size_t bytes, char *to, int64_t to_stride,
-                                                                 const char *from, int64_t from_stride, int64_t count)
+[[gnu::always_inline]] static inline void copy_blocks_of(size_t bytes, char *to, int64_t to_stride, const char *from,
+                                                         int64_t from_stride, int64_t count)
 {
 #pragma GCC unroll 4
     for (int64_t i = 0; i < count; i++)
@@ -239,8 +239,8 @@ static inline int64_t step_around_folds(struct cursor *to, struct cursor *from, 
     return bytes;
 }
 
-[[gnu::always_inline]] static inline void copy_by_steps(struct placed_shape to, struct placed_shape from,
-                                                                int64_t bytes, bool has_folds)
+[[gnu::always_inline]] static inline void copy_by_steps(struct placed_shape to, struct placed_shape from, int64_t bytes,
+                                                        bool has_folds)
 {
     struct frame to_frames[shape_depth(to.shape) + 2], from_frames[shape_depth(from.shape) + 2];
     struct cursor writer, reader;

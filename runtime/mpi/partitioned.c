@@ -152,14 +152,8 @@ struct request *partitioned_create(struct comm *comm, bool is_sender, int peer, 
                                    struct buffer first_partition)
 {
     struct channel_end *end = NEW(struct channel_end);
-    *end = (struct channel_end){nullptr,
-                                request_create(comm, &partitioned, end),
-                                is_sender,
-                                partitions,
-                                first_partition,
-                                NEW_ARRAY(int64_t, partitions),
-                                0,
-                                0};
+    *end = (struct channel_end){nullptr,         request_create(comm, &partitioned, end), is_sender, partitions,
+                                first_partition, NEW_ARRAY(int64_t, partitions),          0,         0};
     datatype_retain(first_partition.type);
     if (peer != MPI_PROC_NULL)
         connect_end(end, comm, peer, tag);

@@ -54,8 +54,8 @@ static void note_witness(struct witness other)
         report_note(origin_place(other.origin, nullptr), "rank %d called %s here", other.rank->id, other.origin.call);
 }
 
-[[noreturn]] static COLD void mismatch(const struct context *context, struct witness own,
-                                                    struct witness other, const char *format, ...) PRINTF_LIKE(4);
+[[noreturn]] static COLD void mismatch(const struct context *context, struct witness own, struct witness other,
+                                       const char *format, ...) PRINTF_LIKE(4);
 
 static void mismatch(const struct context *context, struct witness own, struct witness other, const char *format, ...)
 {

@@ -10,8 +10,8 @@
 #include "mpi/process.h"
 #include "mpi/traffic.h"
 
-#include <stdckdint.h>
 #include <search.h>
+#include <stdckdint.h>
 
 enum { ADDRESS_BYTES = 8, TAG_POST = 0, TAG_COMPLETE = 1 };
 

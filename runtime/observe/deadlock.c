@@ -163,7 +163,7 @@ void deadlock_report(void)
     positions_report(true);
     if (is_unbuffered)
         report_note((struct place){}, "buffering may hide this deadlock: under --check, as MPI allows, a send waits "
-                                       "for its receive and a collective for all ranks [buffering]");
+                                      "for its receive and a collective for all ranks [buffering]");
     if (has_pollers)
         report_note((struct place){}, "if a polling loop would end by itself, raise --cfg=smpi/poll-limit");
 }

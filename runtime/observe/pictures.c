@@ -76,7 +76,7 @@ static void write_numbers(const char *key, const int64_t *numbers, size_t count)
 static void write_stretches(void)
 {
     enum { FIELDS = 5 };
-    int64_t(*numbers)[FIELDS] = memory_zeroed(stretches.count, sizeof *numbers);
+    int64_t (*numbers)[FIELDS] = memory_zeroed(stretches.count, sizeof *numbers);
     for (size_t i = 0; i < stretches.count; i++) {
         struct stretch each = stretches.items[i];
         int64_t start = llround(each.start * 1e9);

@@ -24,8 +24,8 @@ static void add_distinct(struct link *first, struct link *middle, struct link *l
 void star_add_spoke(const struct zone *zone, struct point *member, enum direction direction, struct route *route)
 {
     struct link *spoke = spoke_of(zone, member, direction);
-    add_distinct(direction == DIRECTION_UP ? spoke : nullptr, zone->backbone, direction == DIRECTION_UP ? nullptr : spoke,
-                 route);
+    add_distinct(direction == DIRECTION_UP ? spoke : nullptr, zone->backbone,
+                 direction == DIRECTION_UP ? nullptr : spoke, route);
 }
 
 void star_add_links(const struct zone *zone, struct point *from, struct point *to, struct route *route)

@@ -245,8 +245,7 @@ const char *element_text(const struct element *element, const char *name, const 
     return otherwise;
 }
 
-[[noreturn]] static void refuse_value(const struct element *element, const char *name,
-                                                   const char *expected)
+[[noreturn]] static void refuse_value(const struct element *element, const char *name, const char *expected)
 {
     fatal_at(element->place, "bad %s '%s': expected %s", name, element_text(element, name, ""), expected);
 }

@@ -1,7 +1,8 @@
 /* What a zone holds. */
 #include "platform/zone.h"
 
-const char *const routing_names[] = {"Full", "Floyd", "Dijkstra", "DijkstraCache", "Cluster", "Vivaldi", "None", nullptr};
+const char *const routing_names[] = {"Full",    "Floyd",   "Dijkstra", "DijkstraCache",
+                                     "Cluster", "Vivaldi", "None",     nullptr};
 
 struct zone *zone_create(struct zone *parent, const char *name, struct place place)
 {

@@ -88,9 +88,10 @@ static bool is_asked_private(const struct module *module)
 
 static bool is_private(const struct module *module)
 {
+    /* Wherever they are installed, as a compiler's own libraries often are outside /usr. */
     static const char foundations[] =
         "ld-linux-x86-64.so.2 libc.so.6 libm.so.6 libmvec.so.1 libpthread.so.0 libdl.so.2 "
-        "librt.so.1 libgcc_s.so.1 libexpat.so.1";
+        "librt.so.1 libgcc_s.so.1 libquadmath.so.0 libatomic.so.1 libexpat.so.1";
     if (!*module->path)
         return true;
     if (module->companion)

@@ -8,9 +8,9 @@
 
 #define REAL(function)                                                                                                 \
     (__extension__({                                                                                                   \
-        static typeof(function) *found;                                                                            \
+        static typeof(function) *found;                                                                                \
         if (UNLIKELY(!found))                                                                                          \
-            found = (typeof(function) *)dlsym(RTLD_NEXT, #function);                                               \
+            found = (typeof(function) *)dlsym(RTLD_NEXT, #function);                                                   \
         found;                                                                                                         \
     }))
 

@@ -11,11 +11,10 @@
 
 /* AddressSanitizer must be told of each change of stack. These are null without it. */
 [[gnu::weak, gnu::visibility("default")]] void __sanitizer_start_switch_fiber(void **fake_stack, const void *bottom,
-                                                                                 size_t size);
+                                                                              size_t size);
 [[gnu::weak, gnu::visibility("default")]] void
 __sanitizer_finish_switch_fiber(void *fake_stack, const void **old_bottom, size_t *old_size);
-[[gnu::weak, gnu::visibility("default")]] void __asan_unpoison_memory_region(const volatile void *address,
-                                                                                size_t size);
+[[gnu::weak, gnu::visibility("default")]] void __asan_unpoison_memory_region(const volatile void *address, size_t size);
 
 /* ThreadSanitizer too, if the runtime itself is built with it. */
 #ifdef __SANITIZE_THREAD__

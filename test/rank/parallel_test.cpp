@@ -43,6 +43,12 @@ TEST_F(Threads, CxxKeepsItsStreamsAndExceptions)
     EXPECT_EQ(succeed("smpirun -np 6 ./app | sort"), succeed("smpirun -np 6 --compute=none ./app | sort"));
 }
 
+TEST_F(Threads, ALockedStreamIsOneRanksAtATime)
+{
+    succeed("smpicxx -std=c++23 -O1 --smpi-count $P/languages/print.cpp -o app");
+    expectOneResult("./app");
+}
+
 TEST_F(Threads, FortranKeepsItsUnitsAndRandomNumbers)
 {
     succeed("smpif90 -O2 --smpi-count $P/languages/parallel.f90 -o app");

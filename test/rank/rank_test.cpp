@@ -31,6 +31,16 @@ TEST_P(Storage, EveryFormOfVariable)
     EXPECT_TRUE(has(buildAndRun("$M -no-pie $S/forms.c -o app", "forms"), swapped));
 }
 
+TEST_P(Storage, EveryAgeOfC)
+{
+    // GCC's default is C23, where it still takes old-style definitions. clang's is C17.
+    const std::string asC23 = std::get<0>(GetParam()) == std::string("gcc") ? "$M" : "$M -std=gnu23";
+    write("old.c", "static int calls; int count(by) int by; { return calls += by; }");
+    const std::string routes = buildAndRun("$M -w -c old.c && " + asC23 + " $S/c23.c old.o -o app", "c23");
+    EXPECT_TRUE(has(routes, "old.c: rewritten"));
+    EXPECT_TRUE(has(routes, "c23.c: rewritten"));
+}
+
 TEST_P(Storage, StrippedExecutable)
 {
     EXPECT_TRUE(has(buildAndRun("$M $S/host.c $S/part.c -o app && strip app"), copied));

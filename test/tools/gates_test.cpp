@@ -318,7 +318,7 @@ TEST_F(Jobs, GitLab)
 TEST_F(Jobs, CTest)
 {
     copy("CMakeLists.txt");
-    EXPECT_TRUE(has(succeed("sed -n 's/^#   //p' CMakeLists.txt | bash -e"), "0 tests failed out of 3"));
+    EXPECT_TRUE(has(succeed("sed -n 's/^#   //p' CMakeLists.txt | bash -e"), "100% tests passed out of 3"));
     slowDown();
     EXPECT_TRUE(has(run("cmake --build build && ctest --test-dir build").out, "heat-time (Failed)"));
 }

@@ -50,8 +50,8 @@ static json_t *performance_object(int index)
 static json_t *event_object(int index)
 {
     struct entry entry = blank;
-    MPI_T_event_get_info(index, entry.name, &entry.name_length, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr, entry.description,
-                         &entry.description_length, &entry.binding);
+    MPI_T_event_get_info(index, entry.name, &entry.name_length, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr,
+                         entry.description, &entry.description_length, &entry.binding);
     return entry_object(&entry, "event");
 }
 
@@ -69,8 +69,8 @@ static json_t *members(int category, int (*list)(int, int, int *), json_t *(*obj
 static json_t *category_object(int index)
 {
     struct entry entry = blank;
-    MPI_T_category_get_info(index, entry.name, &entry.name_length, entry.description, &entry.description_length, nullptr,
-                            nullptr, nullptr);
+    MPI_T_category_get_info(index, entry.name, &entry.name_length, entry.description, &entry.description_length,
+                            nullptr, nullptr, nullptr);
     return json_pack("{ss ss so so so so}", "name", entry.name, "description", entry.description, "control_variables",
                      members(index, MPI_T_category_get_cvars, control_object), "performance_variables",
                      members(index, MPI_T_category_get_pvars, performance_object), "events",

@@ -109,8 +109,9 @@ static int command_run(GPtrArray *command, int output)
     int status;
     stop_if_signalled();
     g_ptr_array_add(command, nullptr);
-    if (!g_spawn_async_with_fds(nullptr, (char **)command->pdata, nullptr, G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD,
-                                nullptr, nullptr, &started, -1, output, -1, &error))
+    if (!g_spawn_async_with_fds(nullptr, (char **)command->pdata, nullptr,
+                                G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD, nullptr, nullptr, &started, -1, output,
+                                -1, &error))
         fatal(STATUS_FAILURE, "%s", error->message);
     child = started;
     while (waitpid(started, &status, 0) < 0)
@@ -204,7 +205,8 @@ static enum placement check_record(char **lines, enum placement wanted)
 static void measure_placement(const struct plan *plan, enum placement wanted)
 {
     bool is_placed = wanted != PLACEMENTS;
-    g_autofree char *hosts = is_placed ? g_strjoin(",", plan->hosts[0], plan->hosts[wanted == BETWEEN], nullptr) : nullptr;
+    g_autofree char *hosts =
+        is_placed ? g_strjoin(",", plan->hosts[0], plan->hosts[wanted == BETWEEN], nullptr) : nullptr;
     printf("Measuring for about %g s\n", plan->seconds);
     fflush(stdout);
     g_auto(GStrv) lines = run_benchmark(plan, hosts, is_placed ? placement_names[wanted] : "anywhere");

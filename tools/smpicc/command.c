@@ -52,8 +52,8 @@ pid_t command_start(struct command *command)
     VECTOR_PUSH(&command->words, nullptr);
     command->words.count--;
     pid_t process;
-    int error =
-        posix_spawnp(&process, command->words.items[0], &actions, nullptr, (char *const *)command->words.items, environ);
+    int error = posix_spawnp(&process, command->words.items[0], &actions, nullptr, (char *const *)command->words.items,
+                             environ);
     posix_spawn_file_actions_destroy(&actions);
     if (error)
         fatal(STATUS_FAILURE, "cannot run '%s': %s", command->words.items[0], strerror(error));

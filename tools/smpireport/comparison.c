@@ -35,7 +35,11 @@ static void add_site(struct table *table, const struct growth *site)
 {
     struct place place = summary_place(site->row);
     g_autofree char *name = growth_name(site);
-    g_autofree char *marked = g_strconcat(name, !site->was_there ? " (new)" : !site->is_there ? " (gone)" : "", nullptr);
+    g_autofree char *marked = g_strconcat(name,
+                                          !site->was_there  ? " (new)"
+                                          : !site->is_there ? " (gone)"
+                                                            : "",
+                                          nullptr);
     g_autofree char *where = place.file ? g_strdup_printf("%s:%ld", place.file, place.line) : g_strdup("");
     add_change(table, marked, site->before, site->now);
     table_add_text(table, where);

@@ -9,7 +9,7 @@
 /* A summary holds only the words of smpirun's command line. Every flag that is not listed takes one value. */
 static const char bare_flags[] = "tag-output prepend-rank l map gdb lldb vgdb analyze check trace-ti no-privatize "
                                  "keep-temps quiet foreground oversubscribe allow-run-as-root genvall envall "
-                                 "trace-grouped trace-resource log";
+                                 "trace trace-grouped trace-resource log";
 static const char pair_flags[] = "env genv mca";
 static const char setting_flags[] = "cfg hostfile machinefile f host hosts H ppn npernode N x env genv check start";
 

@@ -232,7 +232,8 @@ static void apply_value(const struct flag *flag, const char *name, const char *v
 
 [[noreturn]] static void describe(const char *format)
 {
-    execve(installed_path("libexec/rankfold/describe"), (char *[]){"describe", (char *)format, nullptr}, (char *[]){nullptr});
+    execve(installed_path("libexec/rankfold/describe"), (char *[]){"describe", (char *)format, nullptr},
+           (char *[]){nullptr});
     fatal(STATUS_FAILURE, "cannot make the list: %s", strerror(errno));
 }
 

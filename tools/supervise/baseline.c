@@ -103,8 +103,8 @@ void baseline_judge(struct run *run)
     if (mismatch) {
         run->status = STATUS_BAD_INPUT;
         run->outcome = "bad-input";
-        report_error(run->outcome, (struct place){}, "cannot compare with the baseline '%s': %s",
-                     options.baseline_path, mismatch);
+        report_error(run->outcome, (struct place){}, "cannot compare with the baseline '%s': %s", options.baseline_path,
+                     mismatch);
         return;
     }
     if (summary_says(run->facts, "compute", "measured"))

@@ -120,7 +120,8 @@ static void kill_orphans(const char *spared)
         has_killed = false;
         for (char *rest = list, *word; (word = text_next_field(&rest, " "));) {
             pid_t pid = (pid_t)strtol(word, nullptr, 10);
-            if (pid > 0 && !text_is_among(word, spared) && waitpid(pid, nullptr, WNOHANG) == 0 && kill(pid, SIGKILL) == 0)
+            if (pid > 0 && !text_is_among(word, spared) && waitpid(pid, nullptr, WNOHANG) == 0 &&
+                kill(pid, SIGKILL) == 0)
                 has_killed |= waitpid(pid, nullptr, 0) == pid;
         }
     }

@@ -51,7 +51,8 @@ void timeline_prepare(void)
     if (options.explored_runs)
         fatal(STATUS_BAD_INPUT, "a timeline shows one run, so it goes with --seed and not with --explore");
     if (options.timeline_path)
-        events_destination = prepare_destination(options.timeline_path, options.is_tracing ? options.trace_path : nullptr);
+        events_destination =
+            prepare_destination(options.timeline_path, options.is_tracing ? options.trace_path : nullptr);
     if (options.paje.is_wanted) {
         paje_prepare();
         paje_destination =

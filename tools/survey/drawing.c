@@ -174,12 +174,14 @@ static void add_route(void *context UNUSED, struct zone *zone, const struct surv
 static bool render(const char *source, const char *format, const char *path, GError **error)
 {
     g_autofree char *input = g_strconcat(path, ".dot.tmp", nullptr), *output = g_strconcat(path, ".tmp", nullptr);
-    g_autofree char *input_path = g_canonicalize_filename(input, nullptr), *format_flag = g_strconcat("-T", format, nullptr);
+    g_autofree char *input_path = g_canonicalize_filename(input, nullptr),
+                    *format_flag = g_strconcat("-T", format, nullptr);
     g_autofree char *output_flag = g_strconcat("-o", output, nullptr);
     char *words[] = {"dot", format_flag, output_flag, input_path, nullptr};
     int status;
     bool is_made = g_file_set_contents(input, source, -1, error) &&
-                   g_spawn_sync(nullptr, words, nullptr, G_SPAWN_SEARCH_PATH, nullptr, nullptr, nullptr, nullptr, &status, error) &&
+                   g_spawn_sync(nullptr, words, nullptr, G_SPAWN_SEARCH_PATH, nullptr, nullptr, nullptr, nullptr,
+                                &status, error) &&
                    g_spawn_check_wait_status(status, error);
     if (is_made && g_rename(output, path) != 0)
         g_set_error_literal(error, G_FILE_ERROR, G_FILE_ERROR_FAILED, g_strerror(errno));

@@ -27,7 +27,7 @@ SAMPLER(private_bytes, folding_held_bytes(rank, false))
      CATEGORY_##category,                                                                                              \
      COUNTER_##counter <= COUNTER_COLLECTIVES,                                                                         \
      COUNTER_##counter,                                                                                                \
-     nullptr,                                                                                                             \
+     nullptr,                                                                                                          \
      description}
 #define SAMPLED(name, class, category, sample, description)                                                            \
     {name, MPI_T_PVAR_CLASS_##class, CATEGORY_##category, false, COUNTER_COUNT, sample, description}

@@ -15,8 +15,7 @@ void leaks_note_handle(size_t position)
 {
     while (births.count <= position)
         VECTOR_PUSH(&births, (struct birth){});
-    births.items[position] =
-        (struct birth){running_rank, running_rank ? running_process()->origin : (struct origin){}};
+    births.items[position] = (struct birth){running_rank, running_rank ? running_process()->origin : (struct origin){}};
 }
 
 /* Null if the program does not hold it. */

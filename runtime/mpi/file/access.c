@@ -29,10 +29,10 @@ struct access *access_begin(struct file *file, struct buffer data, bool is_write
     datatype_retain(data.type);
     file->running_accesses++;
     struct datatype *stored = representation_type(file->representation, data.type);
-    access->error = !stored                                                            ? MPI_ERR_CONVERSION
+    access->error = !stored                                             ? MPI_ERR_CONVERSION
                     : ckd_mul(&access->bytes, stored->size, data.count) ? MPI_ERR_COUNT
-                    : access->bytes % file->unit                                       ? MPI_ERR_TYPE
-                                                                                       : MPI_SUCCESS;
+                    : access->bytes % file->unit                        ? MPI_ERR_TYPE
+                                                                        : MPI_SUCCESS;
     datatype_release(stored);
     access->bytes = access->error || !file->view.size ? 0 : access->bytes;
     make_stream(access);

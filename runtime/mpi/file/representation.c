@@ -68,8 +68,9 @@ static struct datatype *stored_parts(const struct representation *representation
         if (!parts[count].type)
             break;
     }
-    struct datatype *stored =
-        count == type->part_count ? datatype_create(memory_duplicate(parts, (count + 1) * sizeof *parts), count) : nullptr;
+    struct datatype *stored = count == type->part_count
+                                  ? datatype_create(memory_duplicate(parts, (count + 1) * sizeof *parts), count)
+                                  : nullptr;
     for (size_t i = 0; i < count; i++)
         datatype_release(parts[i].type);
     free(parts);

@@ -4,9 +4,9 @@
 #include "rank/fold/memory_watch.h"
 #include "rank/parallel/guard.h"
 
-#include <stdckdint.h>
 #include <errno.h>
 #include <malloc.h>
+#include <stdckdint.h>
 
 #define CALLER __builtin_return_address(0)
 

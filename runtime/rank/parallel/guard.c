@@ -73,10 +73,26 @@ static void *stub_for(void *function, size_t argument_bytes)
     return stub;
 }
 
+/* A stream's own lock belongs to a thread, which the rank may leave. So the baton is the lock of every stream. */
+static int lock_stream(FILE *stream UNUSED)
+{
+    guard_begin_unusually();
+    return 0;
+}
+
+static void unlock_stream(FILE *stream UNUSED)
+{
+    guard_end_unusually();
+}
+
 static void *guard_import(const struct module *module, const char *name, void *function, void *context UNUSED)
 {
     if (safety_frees_function(name))
         return nullptr;
+    if (text_is_among(name, "flockfile ftrylockfile"))
+        return (void *)lock_stream;
+    if (text_equal(name, "funlockfile"))
+        return (void *)unlock_stream;
     if (range_holds(module->whole, (uintptr_t)function)) /* it is not bound yet */
         function = dlsym(RTLD_DEFAULT, name);
     bool takes_any_number = strstr(name, "printf") || strstr(name, "scanf") ||

@@ -10,9 +10,10 @@
 #include <string.h>
 
 /* Any thread may call these libraries at any time. */
-static const char free_libraries[] = "linux-vdso. ld-linux libm. libmvec. libgcc_s. libquadmath. libexpat. libblas. "
-                                     "libcblas. liblapack libopenblas libblis. libatlas. libgsl libz. libzstd. libbz2. "
-                                     "liblzma. liblz4.";
+static const char free_libraries[] =
+    "linux-vdso. ld-linux libm. libmvec. libgcc_s. libquadmath. libatomic. libexpat. libblas. "
+    "libcblas. liblapack libopenblas libblis. libatlas. libgsl libz. libzstd. libbz2. "
+    "liblzma. liblz4.";
 /* And these behind guards, apart from the functions below. */
 static const char guarded_libraries[] = "libc. libpthread. libdl. librt. libstdc++. libgfortran.";
 
@@ -43,6 +44,7 @@ static const struct {
     {"dlopen dlvsym dlmopen", "loads code as it runs"},
     {"MPI_Comm_spawn PMPI_Comm_spawn mpi_comm_spawn", "spawns ranks"},
     {"makecontext swapcontext vfork uselocale", "changes the state of its thread"},
+    {"mcount __fentry__", "is profiled by gprof"},
     {"__overflow __uflow", "uses getc_unlocked or its kin"},
     {"__errno_location", "was not all compiled by this smpicc, and may keep the address of errno"},
 };
@@ -63,8 +65,10 @@ static bool is_program(const struct module *module)
     return module->storage && !module->companion;
 }
 
-static void *find_hazard(const struct module *module UNUSED, const char *name, void *function UNUSED, void *found)
+static void *find_hazard(const struct module *module, const char *name, void *function UNUSED, void *found)
 {
+    if (text_equal(name, "__overflow") && module_imports(module, "__fwritable"))
+        return nullptr; /* std::print, which locks the stream first */
     for (size_t i = 0; i < COUNT_OF(hazards); i++)
         if (text_starts_with_any(name, hazards[i].imports))
             *(const char **)found = hazards[i].reason;

@@ -14,7 +14,7 @@
 #include <string.h>
 
 [[noreturn]] static void stop_at(const struct source *source, size_t offset, const char *cause,
-                                              enum rewrite_status status)
+                                 enum rewrite_status status)
 {
     CXString file;
     unsigned line;
