@@ -161,7 +161,7 @@ char ***fortran_word_lists(struct scratch *scratch, const char *texts, size_t le
     char ***lists = (char ***)scratch_take(scratch, count);
     lists[0] = nullptr;
     for (int i = 0; i < count; i++)
-        lists[i] = fortran_address(texts) ? split_words(scratch, texts + i * length, length, count * length) : nullptr;
+        lists[i] = fortran_address(texts) ? split_words(scratch, &texts[i * length], length, count * length) : nullptr;
     return lists;
 }
 

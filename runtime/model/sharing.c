@@ -20,7 +20,8 @@
  * Moving a level touches every flow of the group. In a crowd the level is left alone until it is 2% off, while the
  * clock's pace makes up the difference, so that a lone bottleneck stays exact.
  */
-static const double CROWD_TOLERANCE = 0.02, ROUNDING = 1e-9;
+static constexpr double CROWD_TOLERANCE = 0.02;
+static constexpr double ROUNDING = 1e-9;
 enum { CROWDED_GROUP = 64, CROWDED_RESOURCE = 256, CROWDED_NETWORK = 16384, FEW_MEMBERS = 32 };
 /*
  * So is any network on which exactness has proved dear: the solver has moved this many flows, beyond a few moves for

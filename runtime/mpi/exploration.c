@@ -9,7 +9,9 @@
  * A delay is as likely to be of one order of magnitude as of another. The longest shrinks as a rank has had more, which
  * keeps the clock where its precision holds.
  */
-static const double SHORTEST_DELAY = 1e-7, FIRST_LONGEST_DELAY = 100, LAST_LONGEST_DELAY = 1e-3;
+static constexpr double SHORTEST_DELAY = 1e-7;
+static constexpr double FIRST_LONGEST_DELAY = 100;
+static constexpr double LAST_LONGEST_DELAY = 1e-3;
 enum { SENDS_CONSIDERED = 64 };
 
 static uint64_t draw(uint64_t key)
@@ -23,7 +25,7 @@ void exploration_delay(enum delay kind)
     uint64_t bits = draw(~draws++);
     if (bits >> 63)
         return;
-    double longest = fmax(FIRST_LONGEST_DELAY / ++process_extras()->delay_counts[kind], LAST_LONGEST_DELAY);
+    double longest = fmax(FIRST_LONGEST_DELAY / (double)++process_extras()->delay_counts[kind], LAST_LONGEST_DELAY);
     double fraction = ldexp((double)bits, -63);
     /* A wildcard gains choices by waiting for long. */
     task_sleep(SHORTEST_DELAY * pow(longest / SHORTEST_DELAY, kind == DELAY_WILDCARD ? sqrt(fraction) : fraction));

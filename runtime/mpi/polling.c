@@ -8,11 +8,12 @@
 
 #include <math.h>
 
-static const double LONGEST_NAP = 1e-3, LONGEST_EXPLORING_NAP = 1;
+static constexpr double LONGEST_NAP = 1e-3;
+static constexpr double LONGEST_EXPLORING_NAP = 1;
 /* A nap is this part of the time spent polling so far, which bounds the error of a loop that gives up by itself. */
-static const double NAP_FRACTION = 1.0 / 256;
+static constexpr double NAP_FRACTION = 1.0 / 256;
 /* Several naps, up to this part, are taken as one, and the polls that they stand for then need no switch. */
-static const double MERGED_FRACTION = 1.0 / 32;
+static constexpr double MERGED_FRACTION = 1.0 / 32;
 enum { FREE_SPINS = 64, POLLS_AFTER_FAILURE = 100000 };
 
 struct polling {

@@ -38,6 +38,7 @@ enum number {
 
 /* The standard's groups of predefined types, which say what operators apply. */
 enum family {
+    FAMILY_NONE,
     FAMILY_INTEGER = 1 << 0,
     FAMILY_REAL = 1 << 1,
     FAMILY_COMPLEX = 1 << 2,

@@ -4,7 +4,7 @@
 
 enum { LEAST_POLLS_PER_RANK = 2000, TIMED_POLLS = 256, LONGEST_IDLE_GAP_NS = 300 };
 /* A loop that reads the clock may have a deadline. */
-static const double LONGEST_DEADLINE = 3600;
+static constexpr double LONGEST_DEADLINE = 3600;
 
 static int64_t failures;
 static uint64_t streak = 1;
@@ -55,7 +55,8 @@ bool spinning_note_failure(struct suspicion *suspicion)
             burst_watch(running_rank, false);
         *suspicion = (struct suspicion){.since = engine_now, .streak = streak};
     }
-    bool is_suspect = ++failures >= options.poll_limit && options.poll_limit &&
+    failures++;
+    bool is_suspect = failures >= options.poll_limit && options.poll_limit &&
                       failures >= LESSER(options.poll_limit, LEAST_POLLS_PER_RANK) * rank_count();
     return UNLIKELY(is_suspect || suspicion->polls) && examine(suspicion, running_rank);
 }

@@ -6,7 +6,7 @@
 #include <math.h>
 #include <string.h>
 
-static const double FIRST_WIDTH = 0x1p-30;
+static constexpr double FIRST_WIDTH = 0x1p-30;
 
 double series_width(int count, double end)
 {

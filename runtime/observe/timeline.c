@@ -129,7 +129,7 @@ void timeline_deliver(uint32_t ticket, bool is_programs)
 static uint32_t on_post(const struct passenger *passenger, int tag, const void *posting)
 {
     uint32_t ticket = timeline_send(passenger, tag);
-    if (posting) // NOLINTNEXTLINE(performance-no-int-to-ptr): the map holds numbers here
+    if (posting)
         map_put(&tickets, (uintptr_t)posting, (void *)(uintptr_t)ticket);
     return ticket;
 }

@@ -10,7 +10,7 @@
 
 enum { MOST_MEBIBYTES = 64, MOST_WORDS = 6 };
 /* Below the default timing precision, a loop would never let the clock move. */
-static const double SHORTEST_PERIOD = 1e-9;
+static constexpr double SHORTEST_PERIOD = 1e-9;
 
 enum law_kind { LAW_FIXED, LAW_UNIFORM, LAW_NORMAL, LAW_EXPONENTIAL };
 

@@ -65,7 +65,7 @@ static void visit_zone(struct survey *survey, struct zone *zone)
 
 void platform_survey(const struct surveyor *surveyor, void *context)
 {
-    struct survey survey = {surveyor, context, .route = {{}}};
+    struct survey survey = {surveyor, context, .route = {}};
     visit_zone(&survey, platform_root());
     free((void *)survey.route.links.items);
 }

@@ -14,7 +14,7 @@
  */
 enum { LONG_BURST_NS = 20000, CHECKPOINT_LIFE_NS = 200000 };
 /* A rank that only watches the clock still lets the others run this often. */
-static const double MOST_OWED_SECONDS = 1e-4;
+static constexpr double MOST_OWED_SECONDS = 1e-4;
 
 static THREAD_LOCAL struct {
     int64_t wall, cpu;

@@ -50,7 +50,7 @@ static void on_signal(int number, siginfo_t *info, void *context)
     bool from_outside = number == SIGTERM || number == SIGINT || number == SIGHUP;
     if (rank && !from_outside)
         backtrace_take(&backtrace, context);
-    if (number == SIGSEGV && running_task &&
+    if (number == SIGSEGV && rank && running_task &&
         (stack_guard_holds(running_task->stack, info->si_addr) || stack_pointer < running_task->stack.bottom))
         crash_with_overflow(rank);
 

@@ -7,15 +7,18 @@
 #include <poll.h>
 #include <sys/socket.h>
 
-static const double FIRST_PAUSE = 1e-6, LONGEST_PAUSE = 1e-2;
+static constexpr double FIRST_PAUSE = 1e-6;
+static constexpr double LONGEST_PAUSE = 1e-2;
 
 void descriptor_await(int descriptor)
 {
     struct pollfd wanted = {.fd = descriptor, .events = POLLIN};
     /* Once the pauses are long, the peer may be a real process, which needs real time. */
-    for (double pause = FIRST_PAUSE; REAL(poll)(&wanted, 1, pause == LONGEST_PAUSE && !engine_timer_count()) == 0;
-         pause = LESSER(2 * pause, LONGEST_PAUSE))
+    double pause = FIRST_PAUSE;
+    while (REAL(poll)(&wanted, 1, pause == LONGEST_PAUSE && !engine_timer_count()) == 0) {
         task_sleep(pause);
+        pause = LESSER(2 * pause, LONGEST_PAUSE);
+    }
 }
 
 /* The peer that will connect may be a rank that has yet to run. */

@@ -19,7 +19,8 @@
 
 #define CALLER __builtin_return_address(0)
 
-static const double YIELD_SECONDS = 1e-6, LONGEST_REAL_SLEEP = 1e-3;
+static constexpr double YIELD_SECONDS = 1e-6;
+static constexpr double LONGEST_REAL_SLEEP = 1e-3;
 
 static int ask_kernel_for_time(clockid_t clock, struct timespec *time)
 {

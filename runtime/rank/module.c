@@ -84,7 +84,7 @@ static uintptr_t entry_address(const struct module *module, int64_t tag)
 
 static const char *string_at(const struct module *module, size_t offset)
 {
-    return (const char *)entry_address(module, DT_STRTAB) + offset;
+    return address_add((const void *)entry_address(module, DT_STRTAB), (int64_t)offset);
 }
 
 const char *module_name(const struct module *module)

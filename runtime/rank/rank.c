@@ -51,7 +51,7 @@ struct rank *rank_by_id(int id)
     return ranks.items[id];
 }
 
-void rank_activate(struct rank *rank)
+[[gnu::nonnull]] void rank_activate(struct rank *rank)
 {
     running_rank = rank;
     if (rank == active_here)

@@ -76,7 +76,7 @@ int rank_count(void);
 struct rank *rank_by_id(int id);
 
 /* Makes the process's memory and libc state those of `rank`. Each switch to one of its tasks does so. */
-void rank_activate(struct rank *rank);
+[[gnu::nonnull]] void rank_activate(struct rank *rank);
 
 /* The running rank is blocked, and may go on in another thread. This one no longer has the baton. */
 void rank_leave_thread(void);

@@ -57,7 +57,7 @@ void stacks_reserve(size_t count)
     unused_count = count;
     reserved_count += (int64_t)count;
     madvise(unused, bytes, MADV_NOHUGEPAGE);
-    if (is_executable)
+    if (is_executable) // NOLINTNEXTLINE(clang-analyzer-security.MmapWriteExec): the program asks for such a stack
         mprotect(unused, bytes, PROT_READ | PROT_WRITE | PROT_EXEC);
 }
 

@@ -274,7 +274,7 @@ void thread_start_own(void *(*function)(void *))
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
     pthread_t thread;
-    if (REAL(pthread_create)(&thread, nullptr, function, nullptr) == 0)
-        pthread_detach(thread);
+    /* It is never detached: AddressSanitizer would object to a thread that it had not seen created. */
+    REAL(pthread_create)(&thread, nullptr, function, nullptr);
     pthread_sigmask(SIG_SETMASK, &before, nullptr);
 }

@@ -77,7 +77,7 @@ TEST_F(Dynamics, SpeedFollowsItsProfile)
 
 TEST_F(Dynamics, SpeedIsTheIntegralOfRandomProfiles)
 {
-    std::mt19937 random(1); // NOLINT(cert-msc32-c,cert-msc51-cpp): a test must repeat
+    std::mt19937 random(1);
     for (int round = 0; round < 10; round++) {
         std::vector<double> factors(1 + random() % 6);
         std::string profile = "PERIODICITY " + std::to_string(0.1 * static_cast<double>(factors.size())) + "\n";

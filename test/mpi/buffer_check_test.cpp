@@ -90,7 +90,7 @@ TEST_F(BufferCheck, AgreesWithTheMembersOfRandomStructs)
     const std::pair<std::string, std::string> types[] = {{"short", "MPI_SHORT"}, {"int", "MPI_INT"},
                                                          {"float", "MPI_FLOAT"}, {"unsigned", "MPI_UNSIGNED"},
                                                          {"long", "MPI_LONG"},   {"double", "MPI_DOUBLE"}};
-    std::mt19937 random(7); // NOLINT(cert-msc32-c,cert-msc51-cpp): the same cases each time
+    std::mt19937 random(7);
     std::ostringstream body;
     std::string expected;
     for (int line = 3; line < 43; line++) {

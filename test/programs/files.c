@@ -81,7 +81,7 @@ static void access_in_form(MPI_File file, int form, int is_write, char *data, in
     else
         CHECK(!MPI_File_read_all_begin(file, data, count, type) && !MPI_File_read_all_end(file, data, &status));
     if (form == 2 || form == 3)
-        MPI_Wait(&request, &status); // NOLINT(clang-analyzer-optin.mpi.MPI-Checker): it knows no file call
+        MPI_Wait(&request, &status);
     CHECK(count_in(&status, type) == count);
     MPI_File_sync(file);
 }
@@ -171,7 +171,7 @@ static void errors(void)
     CHECK(!MPI_File_open(WORLD, "/dev/full", MPI_MODE_WRONLY, MPI_INFO_NULL, &file));
     CHECK(MPI_File_write(file, text, 1, MPI_CHAR, &status) == MPI_ERR_NO_SPACE && count_in(&status, MPI_CHAR) == 0);
     CHECK(!MPI_File_iwrite_all(file, text, 1, MPI_CHAR, &request));
-    CHECK(MPI_Wait(&request, &status) == MPI_ERR_NO_SPACE); // NOLINT(clang-analyzer-optin.mpi.MPI-Checker)
+    CHECK(MPI_Wait(&request, &status) == MPI_ERR_NO_SPACE);
     CHECK(MPI_File_read(file, text, 1, MPI_CHAR, &status) == MPI_ERR_ACCESS);
     CHECK(MPI_File_write_at(file, -1, text, 1, MPI_CHAR, &status) == MPI_ERR_ARG);
     CHECK(MPI_File_write_all_end(file, text, &status) == MPI_ERR_IO);

@@ -49,7 +49,7 @@ static void mixed(void)
     srand(rank + 1);
     for (int step = 0; step < 150; step++) {
         int scale = 1 << random_below(19);
-        crunch(scale + rand() % scale); // NOLINT(cert-msc30-c,cert-msc50-cpp): it is rand() that is tested
+        crunch(scale + rand() % scale);
         CHECK(!fopen(rank % 2 ? "/dev/null/file" : "/no/such/file", "r"));
         crunch(scale / 4);
         communicate(random_below(5));

@@ -129,7 +129,7 @@ static void contention(void)
         MPI_Ssend(data, sizeof data, MPI_BYTE, 0, 0, WORLD);
     for (int i = 1; rank == 0 && i < size; i++)
         MPI_Irecv(data, sizeof data, MPI_BYTE, i, 0, WORLD, &requests[i - 1]);
-    MPI_Waitall(rank ? 0 : size - 1, requests, MPI_STATUSES_IGNORE); // NOLINT(clang-analyzer-optin.mpi.MPI-Checker)
+    MPI_Waitall(rank ? 0 : size - 1, requests, MPI_STATUSES_IGNORE);
     printf("%.0f\n", 1000 * seconds(lost));
     MPI_T_finalize();
 }

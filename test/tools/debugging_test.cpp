@@ -8,7 +8,7 @@ TEST_F(Debugging, SanitizersFindTheProgramsBugsOnly)
         if (IS_SANITIZED && compiler != "gcc")
             continue;
         succeed("SMPI_CC=" + compiler + " smpicc -g -fsanitize=address,undefined $P/faults.c -o faults");
-        EXPECT_EQ(run("smpirun -np 5 ./faults exchange 2>&1 | grep -v 'simulated time'").out, "");
+        EXPECT_EQ(run("smpirun -np 300 ./faults exchange 2>&1 | grep -v 'simulated time'").out, "");
         const Result overflow = run("smpirun -np 3 ./faults global_overflow");
         EXPECT_TRUE(failsWith(overflow, 1, "global-buffer-overflow"));
         EXPECT_TRUE(has(overflow.err, "global variable 'table'"));

@@ -106,7 +106,8 @@ TEST_F(Timeline, ShowsARunThatFailed)
 {
     for (const auto &[how, status] : {std::pair{"deadlock", 3}, {"abort", 9}, {"crash", 139}}) {
         succeed("rm -f t.json smpi_simgrid.trace");
-        EXPECT_EQ(run(onTwo + "--timeline t.json -trace ./timeline " + how).status, status);
+        EXPECT_EQ(run("ASAN_OPTIONS=handle_segv=0 " + onTwo + "--timeline t.json -trace ./timeline " + how).status,
+                  status);
         EXPECT_TRUE(has(dump(), "rank-0, MPI_STATE, 0.006154, 0.006255, 0.000101, 0.000000, PMPI_Probe")) << how;
         EXPECT_EQ(inspect("print(len(of('s')), len(of('f')), [e['name'] for e in of('X') if e['tid'] == 1][-1])"),
                   "2 2 MPI_Probe\n");

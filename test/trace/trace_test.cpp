@@ -114,7 +114,7 @@ TEST_F(Replay, SurvivesMutatedTraces)
         "0 wait 0 0 -779\n0 alltoallv 10 5 5 10 5 5 1 1\n1 alltoallv 10 5 5 10 5 5 1 1\n";
     const char *const pieces[] = {"",    "-1",    "0",    "1",   "2",  "59", "4096", "4097",
                                   "257", "1e300", "-555", "0.5", "\n", "#",  "x",    "99999"};
-    std::mt19937 random(7); // NOLINT(cert-msc51-cpp): a test must repeat
+    std::mt19937 random(7);
     int refused = 0;
     for (int trial = 0; trial < 300; trial++) {
         std::string text = trial % 2 ? ours : theirs;

@@ -6,7 +6,7 @@
 
 enum { LEAST_POINTS = 3, PASSES = 4, NEIGHBOURS = 2 };
 /* Differences under this share of a time are not worth a piece. */
-static const double LEAST_NOISE = 0.005;
+static constexpr double LEAST_NOISE = 0.005;
 
 struct sums {
     double w, x, y, xx, xy, yy;

@@ -8,7 +8,7 @@
 
 enum { ENVELOPE_BYTES = 16, USUAL_THRESHOLD = 65536 };
 /* Real sends and receives overlap and simulated ones do not, so they are shrunk to this share of the one-way time. */
-static const double MOST_OVERHEAD = 0.9;
+static constexpr double MOST_OVERHEAD = 0.9;
 
 enum cost { COST_SEND, COST_ISEND, COST_RECEIVE, COST_FLOW };
 

@@ -9,7 +9,9 @@
 #include <string.h>
 
 enum { LARGEST_FILE = 256 << 20, LEAST_SIZES = 8, MOST_SIZES = 2000, COLUMNS = 4, CLOCK_CALLS = 10000000 };
-static const double LARGEST_BYTES = 1e12, LONGEST_SECONDS = 1e6, SHORTEST_TRIP = 1e-12;
+static constexpr double LARGEST_BYTES = 1e12;
+static constexpr double LONGEST_SECONDS = 1e6;
+static constexpr double SHORTEST_TRIP = 1e-12;
 
 const char *const placement_names[] = {"within", "between"};
 const char *const placement_phrases[] = {"within a host", "between hosts"};

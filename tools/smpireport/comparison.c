@@ -7,7 +7,7 @@
 enum { SITES_SHOWN = 10 };
 
 /* A smaller change would be shown as 0. */
-static const double least_seconds = 0.5e-9;
+static constexpr double least_seconds = 0.5e-9;
 
 #define CHANGE_HEADINGS "before (s),after (s),change (s),change"
 

@@ -7,7 +7,7 @@
 
 enum { SITES_SHOWN = 5, LINKS_SHOWN = 3 };
 /* A cause is named if it explains this part of the run. */
-static const double NOTABLE = 0.15;
+static constexpr double NOTABLE = 0.15;
 
 static const char *const parts[] = {"compute", "transfer", "wait"};
 

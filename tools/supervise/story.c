@@ -72,7 +72,7 @@ bool story_open(struct story *story, int descriptor)
     story->moments = mmap(nullptr, status.st_size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
     if (story->moments == MAP_FAILED)
         return false;
-    story->end = story->moments + status.st_size / sizeof *story->moments;
+    story->end = &story->moments[status.st_size / sizeof *story->moments];
     look_ahead(story);
     return true;
 }
@@ -152,7 +152,7 @@ static void tell_of_message(const struct story *story, const struct moment *mome
 {
     if (!moment->is_shown)
         return;
-    if (moment->kind == MOMENT_SEND) { // NOLINTNEXTLINE(performance-no-int-to-ptr): the table holds numbers
+    if (moment->kind == MOMENT_SEND) {
         g_hash_table_insert(numbers, (void *)moment, (void *)++*count);
         teller->message(moment, (int64_t)*count, &tracks[moment->rank].state, false, now);
         return;

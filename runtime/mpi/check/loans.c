@@ -30,7 +30,8 @@ static void digest_bytes(struct digesting *state, const char *start, size_t byte
 {
     struct sums sums = state->sums; /* a copy, which the data cannot alias */
     lanes words[2];
-    for (; bytes >= sizeof words; start += sizeof words, bytes -= sizeof words) {
+    constexpr size_t step = sizeof words;
+    for (; bytes >= step; start += step, bytes -= step) {
         memcpy(&words[0], start, sizeof *words);
         memcpy(&words[1], start + sizeof *words, sizeof *words);
         sums.weighted[0] += sums.plain[0] += words[0];
@@ -57,7 +58,8 @@ static bool digest_run(const char *start, int64_t bytes, void *context)
         digest_bytes(state, start, END_BYTES);
         digest_bytes(state, start + bytes - END_BYTES, END_BYTES);
     }
-    return state->runs_left < 0 || --state->runs_left > 0;
+    state->runs_left -= state->runs_left > 0;
+    return state->runs_left != 0;
 }
 
 static uint64_t digest_of(const struct use *loan)

@@ -23,7 +23,7 @@ static struct digest prefix(struct datatype *type, int64_t bytes);
 static struct digest within(struct datatype *type, int64_t bytes)
 {
     if (!type->part_count)
-        return (struct digest){hash_mix(type->number * 64 + bytes), 0x9e3779b97f4a7c15U,
+        return (struct digest){hash_mix((int64_t)type->number * 64 + bytes), 0x9e3779b97f4a7c15U,
                                type->object.handle == MPI_BYTE || type->object.handle == MPI_PACKED};
     struct digest all = nothing;
     for (const struct part *part = type->parts; bytes && part < type->parts + type->part_count; part++) {

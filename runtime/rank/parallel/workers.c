@@ -94,6 +94,12 @@ static void nap(int64_t nanoseconds)
     syscall(SYS_nanosleep, &(struct timespec){0, nanoseconds}, nullptr);
 }
 
+[[noreturn]] static void sleep_for_ever(void)
+{
+    for (;;)
+        pause();
+}
+
 static bool try_to_take(void)
 {
     uint64_t offer = atomic_load_explicit(&baton.state, memory_order_acquire);
@@ -154,8 +160,8 @@ static void wait_for_baton(bool is_eager)
         }
     }
     pthread_mutex_unlock(&scouting);
-    while (is_handed_over)
-        pause();
+    if (is_handed_over)
+        sleep_for_ever();
     if (workers_are_on)
         send_away();
 }
@@ -169,9 +175,7 @@ static void *work(void *argument UNUSED)
     halt();
     workers_are_on = false;
     atomic_store(&baton.state, BATON_FOR_FIRST_THREAD);
-    while (pause() < 0)
-        continue;
-    return nullptr;
+    sleep_for_ever();
 }
 
 void baton_await(double burst_seconds)

@@ -15,7 +15,7 @@ static void c23(void)
     static_assert(count == length);
     [[maybe_unused]] int sent[2] = {rank, 1'0}, sums[2];
     auto last = &numbers[count - 1];
-    is_odd = rank % 2 ? true : false, total += 1'000 * rank, own = rank, *last = step * rank;
+    is_odd = rank % 2 ? true : false, total += 1'000L * rank, own = rank, *last = step * rank;
     none = is_odd ? last : nullptr;
     MPI_Allreduce(sent, sums, 2, MPI_INT, MPI_SUM, WORLD);
     CHECK(is_odd == rank % 2 && total == 10 + 1000 * rank && own == rank && numbers[length - 1] == 3 * rank);
