@@ -50,8 +50,8 @@ set_target_properties(rankfold PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BIN
 set_target_properties(simulation rankfold PROPERTIES INTERPROCEDURAL_OPTIMIZATION ${RANKFOLD_IPO})
 set_source_files_properties(mpi/kernels.c PROPERTIES COMPILE_OPTIONS "-fwrapv;-fopenmp-simd")
 if(RANKFOLD_IPO)
-    # Small structures are cleared for every call, and `rep stos` is slow to start.
-    set(plain_stores -mmemset-strategy=unrolled_loop:512:noalign,libcall:-1:noalign)
-    target_compile_options(rankfold PRIVATE ${plain_stores})
-    target_compile_options(simulation PRIVATE ${plain_stores})
+    # The path of a message is many middling functions, whose calls would be a twentieth of its instructions.
+    set(inlining --param=max-inline-insns-auto=80 --param=inline-unit-growth=100 --param=early-inlining-insns=20)
+    target_compile_options(rankfold PRIVATE ${inlining})
+    target_compile_options(simulation PRIVATE ${inlining})
 endif()

@@ -29,8 +29,9 @@ static void add_pairs(struct balance *balance, const struct comm *comm, const st
     }
 }
 
-void collective_attend(const struct call *call, struct comm *comm, const struct operands *operands,
-                       const struct usage *usage)
+/* Out of line, so that the answer is off the stack while the call runs. See STACK_COLOURS. */
+[[gnu::noinline]] void collective_attend(const struct call *call, struct comm *comm, const struct operands *operands,
+                                         const struct usage *usage)
 {
     struct answer answer = {.root = -1, .op = -1};
     if (usage->is_rooted && operands->root != MPI_PROC_NULL)

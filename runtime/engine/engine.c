@@ -178,14 +178,16 @@ static void post_ordered(double horizon)
 /* Returns false if nothing is left to happen before the limit. */
 static bool advance(void)
 {
-    double date = LESSER(first_date(&timers), first_date(&ordered));
+    double date = first_date(&timers);
+    if (UNLIKELY(ordered.count))
+        date = LESSER(date, first_date(&ordered));
     if (UNLIKELY(engine_outside_count) && !engine_await_outside(LESSER(date, engine_limit) + options.timing_precision))
         return true;
     if (engine_timer_count() == 0 || date > engine_limit)
         return false;
     engine_now = GREATER(engine_now, date);
     double horizon = engine_horizon();
-    while (first_date(&timers) < horizon) {
+    while (timers.count && heap_top(&timers).key < horizon) {
         struct heap_node *node = heap_top(&timers).node;
         heap_remove(&timers, node);
         struct timer *timer = CONTAINER_OF(node, struct timer, node);

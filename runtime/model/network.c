@@ -123,6 +123,7 @@ static const struct connection *connection_between(struct host *from, struct hos
 struct factors {
     int64_t payload_bytes;
     double latency_factor, amount;
+    bool is_known;
 };
 
 static double factor(const struct size_table *general, const struct size_table *local, bool is_local, double bytes)
@@ -130,16 +131,17 @@ static double factor(const struct size_table *general, const struct size_table *
     return size_table_value(is_local && local->count ? local : general, bytes, 1);
 }
 
-/* Messages of one size come in runs. */
+/* A program sends a few sizes over and over. */
 static const struct factors *factors_for(int64_t payload_bytes, bool is_local)
 {
-    static struct factors latest[2] = {{-1, 0, 0}, {-1, 0, 0}};
-    struct factors *last = &latest[is_local];
-    if (payload_bytes != last->payload_bytes) {
+    enum { RECENT_BITS = 5 };
+    static struct factors recent[2][1 << RECENT_BITS];
+    struct factors *last = &recent[is_local][hash_mix(payload_bytes) >> (64 - RECENT_BITS)];
+    if (UNLIKELY(payload_bytes != last->payload_bytes || !last->is_known)) {
         double bytes = (double)payload_bytes + ENVELOPE_BYTES;
         *last = (struct factors){
             payload_bytes, factor(&options.latency_factors, &options.loopback_latency_factors, is_local, bytes),
-            bytes / factor(&options.bandwidth_factors, &options.loopback_bandwidth_factors, is_local, bytes)};
+            bytes / factor(&options.bandwidth_factors, &options.loopback_bandwidth_factors, is_local, bytes), true};
     }
     return last;
 }

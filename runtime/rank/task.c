@@ -34,7 +34,10 @@ struct saved_context {
     void *end_of_backtrace;
 };
 
-enum { INITIAL_SSE_MODES = 0x1f80, INITIAL_X87_MODES = 0x37f, STACK_COLOURS = 16, PREFETCHED_BYTES = 768 };
+enum { INITIAL_SSE_MODES = 0x1f80, INITIAL_X87_MODES = 0x37f, PREFETCHED_BYTES = 768 };
+/* With more, the frames of a collective would reach a second page of the stack, which costs a fault and 4 KiB a rank.
+ */
+enum { STACK_COLOURS = 8 };
 
 THREAD_LOCAL struct task *running_task;
 
