@@ -82,6 +82,8 @@ static const struct option table[] = {
     {"smpi/ois", &options.overheads[OVERHEAD_ISEND], KIND_COSTS, .help = "Cost of a nonblocking send, likewise"},
     {"smpi/or", &options.overheads[OVERHEAD_RECEIVE], KIND_COSTS,
      .help = "Cost of receiving a detached message, likewise"},
+    {"smpi/own-block", &options.own_block_costs, KIND_COSTS,
+     .help = "Cost of copying a rank's own block in a gather, scatter, allgather or alltoall, likewise"},
     {"smpi/loopback-async-small-thresh", &options.loopback_eager_threshold, KIND_INTEGER,
      .help = "Replaces `smpi/async-small-thresh` within a host"},
     {"smpi/loopback-send-is-detached-thresh", &options.loopback_detached_threshold, KIND_INTEGER,

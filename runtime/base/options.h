@@ -65,7 +65,7 @@ struct options {
     int64_t eager_threshold, detached_threshold;
     struct size_table overheads[OVERHEAD_COUNT];
     int64_t loopback_eager_threshold, loopback_detached_threshold; /* once the run has begun, -1 if not given */
-    struct size_table loopback_overheads[OVERHEAD_COUNT];
+    struct size_table loopback_overheads[OVERHEAD_COUNT], own_block_costs;
     double test_seconds, iprobe_seconds, wtime_seconds, init_seconds;
     bool grow_poll_times, finalize_barrier, errors_are_fatal;
 

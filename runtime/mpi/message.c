@@ -25,16 +25,21 @@ struct transit {
     double due_date;           /* on an idle network */
 };
 
+double cost_seconds(const struct size_table *costs, int64_t bytes)
+{
+    if (LIKELY(!costs->count))
+        return 0;
+    /* The first row also holds for sizes at or below its boundary. */
+    return size_table_value(costs, (double)bytes, costs->rows[0].constant + costs->rows[0].per_byte * (double)bytes);
+}
+
 double overhead_seconds(const struct rank *rank, const struct rank *peer, enum overhead kind, int64_t bytes)
 {
     const struct size_table *own = rank->host->overheads;
     const struct size_table *table = own && own[kind].count ? &own[kind] : &options.overheads[kind];
     if (UNLIKELY(options.loopback_overheads[kind].count) && rank->host == peer->host)
         table = &options.loopback_overheads[kind];
-    if (LIKELY(!table->count))
-        return 0;
-    /* The first row also holds for sizes at or below its boundary. */
-    return size_table_value(table, (double)bytes, table->rows[0].constant + table->rows[0].per_byte * (double)bytes);
+    return cost_seconds(table, bytes);
 }
 
 int64_t message_detached_threshold(const struct rank *from, const struct rank *to)

@@ -78,5 +78,6 @@ static inline void messages_return_buffers(struct request *request)
         messages_copy_aside(request);
 }
 
+double cost_seconds(const struct size_table *costs, int64_t bytes);
 /* What `rank` pays: by the table for messages within a host, or else its host's, or else the option's. */
 double overhead_seconds(const struct rank *rank, const struct rank *peer, enum overhead kind, int64_t bytes);

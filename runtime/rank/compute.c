@@ -37,14 +37,16 @@ static enum compute choose_mode(void)
     return options.seed && !is_replay ? COMPUTE_NONE : COMPUTE_MEASURED; /* a seed must reproduce its run */
 }
 
-/* What a burst with nothing in it seems to take. */
+/* What a burst with nothing in it seems to take. A single reading may be shorter than the clock's step. */
 static int64_t time_clock(void)
 {
-    enum { ATTEMPTS = 16 };
+    enum { ATTEMPTS = 8, READINGS = 16 };
     int64_t least = INT64_MAX;
-    for (int i = 0; i < ATTEMPTS; i++) {
-        int64_t start = real_nanoseconds(CLOCK_MONOTONIC), length = real_nanoseconds(CLOCK_MONOTONIC) - start;
-        least = LESSER(least, length);
+    for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
+        int64_t start = real_nanoseconds(CLOCK_MONOTONIC), end = start;
+        for (int i = 0; i < READINGS; i++)
+            end = real_nanoseconds(CLOCK_MONOTONIC);
+        least = LESSER(least, (end - start) / READINGS);
     }
     return least;
 }

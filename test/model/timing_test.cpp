@@ -138,6 +138,15 @@ TEST_F(Timing, PollingEndsWhenTheMessageArrives)
     EXPECT_EQ(dates(two, "polled 1000000", "smpi/test:1e-4 smpi/grow-injected-times:yes"), "0.009668856 0.010500000");
 }
 
+TEST_F(Timing, ARankPaysForItsOwnBlockIfAskedTo)
+{
+    // 1e-6 + 100000 x 1e-9. Alone, there is nothing else to do.
+    for (const std::string call : {"gather", "alltoall"}) {
+        EXPECT_EQ(dates("n0", call + " 100000"), "0.000000000");
+        EXPECT_EQ(dates("n0", call + " 100000", "smpi/own-block:0:1e-6:1e-9"), "0.000101000");
+    }
+}
+
 TEST_F(Timing, RanksShareTheCoresOfTheirHost)
 {
     EXPECT_EQ(dates("n0 n0", "compute"), all(2, "1.000000000"));

@@ -65,6 +65,7 @@ TEST_F(Calibrate, AMeasuredPlatformGivesItsTimesBack)
         <prop id="smpi/loopback-send-is-detached-thresh" value="5000"/>
         <prop id="smpi/os" value="0:3e-7:1e-11"/> <prop id="smpi/ois" value="0:2e-7:0"/>
         <prop id="smpi/or" value="0:1e-7:0"/> <prop id="smpi/wtime" value="5e-8"/>
+        <prop id="smpi/own-block" value="0:2e-7:1e-10"/>
         <prop id="smpi/test" value="4e-7"/> <prop id="smpi/iprobe" value="6e-7"/></config>
         <cluster id="c" prefix="n" suffix="" radical="0-1" core="2" speed="1Gf" bw="1GBps" lat="2us"
                  loopback_bw="8GBps" loopback_lat="400ns"/>)"));
@@ -78,6 +79,7 @@ TEST_F(Calibrate, AMeasuredPlatformGivesItsTimesBack)
     EXPECT_NEAR(option("smpi/os", "0:"), 3e-7, 1e-8);
     EXPECT_NEAR(option("smpi/ois", "0:"), 2e-7, 1e-8);
     EXPECT_NEAR(option("smpi/or", "0:"), 1e-7, 1e-8);
+    EXPECT_NEAR(option("smpi/own-block", "0:"), 2e-7, 1e-8);
     EXPECT_NEAR(option("smpi/test"), 4e-7, 1e-8);
     EXPECT_NEAR(option("smpi/iprobe"), 6e-7, 1e-8);
     EXPECT_NEAR(option("smpi/wtime"), 5e-8, 1e-9);

@@ -21,7 +21,7 @@ enum step { STEP_ECHO, STEP_SEND, STEP_RECEIVE_LATE, STEP_STOP };
 
 struct sample {
     int bytes;
-    double start, round_trip, send, isend, receive, test, iprobe;
+    double start, round_trip, send, isend, receive, copy, test, iprobe;
 };
 
 static char *outgoing, *incoming;
@@ -177,6 +177,14 @@ static void time_exchanges(struct sample *sample)
     receive_data(bytes);
 }
 
+/* Alone, a collective only copies the rank's own block. */
+static double time_copy(int bytes)
+{
+    double start = MPI_Wtime();
+    MPI_Alltoall(outgoing, bytes, MPI_BYTE, incoming, bytes, MPI_BYTE, MPI_COMM_SELF);
+    return seconds_since(start);
+}
+
 static double time_late_receive(int bytes, double round_trip)
 {
     order(STEP_SEND, bytes, 0);
@@ -250,6 +258,7 @@ static void print_sample(const struct sample *sample)
     print_row("PingPong", "Recv", sample->bytes, sample->start, sample->round_trip - send);
     print_row("Isend", "Isend", sample->bytes, sample->start, sample->isend);
     print_row("Recv", "Recv", sample->bytes, sample->start, sample->receive);
+    print_row("Alltoall", "Alltoall", sample->bytes, sample->start, sample->copy);
     print_row("Test", "Test", 0, sample->start, sample->test);
     print_row("Iprobe", "Iprobe", 0, sample->start, sample->iprobe);
 }
@@ -270,6 +279,7 @@ static void measure(double seconds, int largest)
         sample->start = seconds_since(start);
         time_exchanges(sample);
         sample->receive = time_late_receive(sample->bytes, sample->bytes < waits_from ? sample->round_trip : 0);
+        sample->copy = time_copy(sample->bytes);
         time_failed_polls(sample);
     }
     for (int i = 0; i < taken; i++)

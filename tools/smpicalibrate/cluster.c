@@ -74,10 +74,12 @@ char *cluster_to_xml(const struct cluster *cluster)
                                "    <!-- Ranks fill a host before the next; smpirun -ppn overrides this -->\n"
                                "    <prop id=\"smpi/ppn\" value=\"%d\"/>\n",
                                cluster->cores);
+    const struct model *between = &cluster->models[BETWEEN], *within = &cluster->models[WITHIN];
+    if (within->copy || between->copy)
+        append_overhead(xml, "", "own-block", within->copy ? within->copy : between->copy);
     append_model(xml, cluster, BETWEEN);
     append_model(xml, cluster, WITHIN);
     /* A route between hosts crosses the links of both. */
-    const struct model *between = &cluster->models[BETWEEN], *within = &cluster->models[WITHIN];
     g_string_append_printf(xml,
                            "  </config>\n"
                            "  <cluster id=\"calibrated\" prefix=\"node-\" suffix=\"\" radical=\"0-%d\" core=\"%d\" "

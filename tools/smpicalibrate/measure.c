@@ -32,8 +32,8 @@ static const GOptionEntry flags[] = {
     {},
 };
 
-static const char *const result_files[] = {"PingPong.csv", "Isend.csv", "Recv.csv", "Test.csv",
-                                           "Iprobe.csv",   "Wtime.csv", RECORD_FILE};
+static const char *const result_files[] = {"PingPong.csv", "Isend.csv",  "Recv.csv",  "Alltoall.csv",
+                                           "Test.csv",     "Iprobe.csv", "Wtime.csv", RECORD_FILE};
 
 struct plan {
     char **mpicc, **mpirun, **hosts;

@@ -10,7 +10,7 @@ enum { ENVELOPE_BYTES = 16, USUAL_THRESHOLD = 65536 };
 /* Real sends and receives overlap and simulated ones do not, so they are shrunk to this share of the one-way time. */
 static constexpr double MOST_OVERHEAD = 0.9;
 
-enum cost { COST_SEND, COST_ISEND, COST_RECEIVE, COST_FLOW };
+enum cost { COST_SEND, COST_ISEND, COST_RECEIVE, COST_COPY, COST_FLOW };
 
 struct sizes {
     const struct timing *items;
@@ -67,6 +67,8 @@ static struct point point_of(const struct model *model, enum cost cost, const st
     if (cost == COST_FLOW)
         return (struct point){bytes + ENVELOPE_BYTES, fmax(one_way - overhead_seconds(model, bytes), one_way / 100),
                               one_way};
+    if (cost == COST_COPY)
+        return (struct point){bytes, timing->copy, timing->copy + one_way / 10};
     bool is_detached = bytes < model->detached_below;
     double send = is_detached ? timing->send : 0, isend = isnan(timing->isend) ? send : timing->isend;
     double receive = bytes < model->eager_below && !isnan(timing->late_receive) ? timing->late_receive : 0;
@@ -144,6 +146,7 @@ struct model model_fit(const GArray *array, double waits_from)
     model.send = fit_overhead(&model, COST_SEND, sizes, model.eager_below, model.detached_below);
     model.receive = fit_overhead(&model, COST_RECEIVE, sizes, model.eager_below, model.detached_below);
     model.isend = fit_overhead(&model, COST_ISEND, sizes, model.detached_below, INFINITY);
+    model.copy = isnan(sizes.items->copy) ? nullptr : fit_overhead(&model, COST_COPY, sizes, 0, INFINITY);
     fit_flow(&model, sizes);
     return model;
 }
@@ -169,5 +172,6 @@ void model_clear(struct model *model)
     g_array_unref(model->send);
     g_array_unref(model->isend);
     g_array_unref(model->receive);
+    g_clear_pointer(&model->copy, g_array_unref);
     g_array_unref(model->flow);
 }

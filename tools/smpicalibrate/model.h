@@ -6,6 +6,7 @@
 struct model {
     double eager_below, detached_below;
     GArray *send, *isend, *receive; /* curves of the payload's size */
+    GArray *copy;                   /* likewise, of a rank's own block; null if it was not measured */
     GArray *flow;                   /* a curve of the size with the envelope */
     double latency, bandwidth;      /* of the route; the factors make up the difference from `flow` */
 };

@@ -183,7 +183,8 @@ static void read_sizes(const char *folder, struct timings *timings)
     timings->round_trips = trips->len;
     g_autoptr(GArray) isends = read_call(folder, "Isend");
     g_autoptr(GArray) receives = read_call(folder, "Recv");
-    GArray *all[] = {sends, trips, isends, receives};
+    g_autoptr(GArray) copies = read_call(folder, "Alltoall");
+    GArray *all[] = {sends, trips, isends, receives, copies};
     for (size_t i = 0; i < G_N_ELEMENTS(all); i++)
         if (all[i])
             keep_medians(all[i]);
@@ -194,8 +195,12 @@ static void read_sizes(const char *folder, struct timings *timings)
         if (trip.seconds < SHORTEST_TRIP)
             fatal_at((struct place){path, trip.line}, "round trips of %.0f bytes take no time; the clock is too coarse",
                      trip.bytes);
-        struct timing timing = {trip.bytes, trip.seconds, interpolate(sends, trip.bytes),
-                                interpolate(isends, trip.bytes), interpolate(receives, trip.bytes)};
+        struct timing timing = {trip.bytes,
+                                trip.seconds,
+                                interpolate(sends, trip.bytes),
+                                interpolate(isends, trip.bytes),
+                                interpolate(receives, trip.bytes),
+                                interpolate(copies, trip.bytes)};
         g_array_append_val(timings->sizes, timing);
     }
 }

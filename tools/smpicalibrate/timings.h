@@ -14,7 +14,7 @@ extern const char *const placement_names[PLACEMENTS], *const placement_phrases[P
 
 /* In this file, what was not measured is NAN. */
 struct timing {
-    double bytes, round_trip, send, isend, late_receive;
+    double bytes, round_trip, send, isend, late_receive, copy;
 };
 
 struct timings {

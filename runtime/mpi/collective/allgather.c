@@ -169,12 +169,18 @@ static void move_blocks(const struct attendee *attendees, int count, const struc
     free(starts);
 }
 
+static void gather_for_all(struct schedule *plan, const struct operands *operands, collective_function *pattern)
+{
+    schedule_pay_own_block(blocks_at(&operands->receive, plan->rank), operands->send.first);
+    assemble(plan, operands, move_blocks, pattern);
+}
+
 void collective_allgather(struct schedule *plan, const struct operands *operands)
 {
-    assemble(plan, operands, move_blocks, chosen_algorithm(plan, COLLECTIVE_ALLGATHER));
+    gather_for_all(plan, operands, chosen_algorithm(plan, COLLECTIVE_ALLGATHER));
 }
 
 void collective_allgatherv(struct schedule *plan, const struct operands *operands)
 {
-    assemble(plan, operands, move_blocks, chosen_algorithm(plan, COLLECTIVE_ALLGATHERV));
+    gather_for_all(plan, operands, chosen_algorithm(plan, COLLECTIVE_ALLGATHERV));
 }

@@ -44,9 +44,10 @@ static void batches(struct schedule *plan, const struct operands *operands)
     batches_from(plan, operands, 1);
 }
 
+/* The message to itself stands for the copy of its own block, unless that has a cost already. */
 static void batches_with_self(struct schedule *plan, const struct operands *operands)
 {
-    batches_from(plan, operands, 0);
+    batches_from(plan, operands, options.own_block_costs.count ? 1 : 0);
 }
 
 /* Bruck's: in round d go the blocks whose distance has bit d. */
@@ -122,17 +123,23 @@ static void move_blocks(const struct attendee *attendees, int count, const struc
                 move_pair(attendees, a, b);
 }
 
+static void transpose(struct schedule *plan, const struct operands *operands, collective_function *pattern)
+{
+    schedule_pay_own_block(blocks_at(&operands->receive, plan->rank), blocks_at(&operands->send, plan->rank));
+    assemble(plan, operands, move_blocks, pattern);
+}
+
 void collective_alltoall(struct schedule *plan, const struct operands *operands)
 {
-    assemble(plan, operands, move_blocks, chosen_algorithm(plan, COLLECTIVE_ALLTOALL));
+    transpose(plan, operands, chosen_algorithm(plan, COLLECTIVE_ALLTOALL));
 }
 
 void collective_alltoallv(struct schedule *plan, const struct operands *operands)
 {
-    assemble(plan, operands, move_blocks, chosen_algorithm(plan, COLLECTIVE_ALLTOALLV));
+    transpose(plan, operands, chosen_algorithm(plan, COLLECTIVE_ALLTOALLV));
 }
 
 void collective_alltoallw(struct schedule *plan, const struct operands *operands)
 {
-    assemble(plan, operands, move_blocks, flat);
+    transpose(plan, operands, flat);
 }

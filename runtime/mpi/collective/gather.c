@@ -2,13 +2,19 @@
  */
 #include "mpi/collective/algorithms.h"
 
+static void copy_own_block(struct schedule *plan, struct buffer to, struct buffer from)
+{
+    schedule_copy(plan, to, from);
+    schedule_pay_own_block(to, from);
+}
+
 void gather_directly(struct schedule *plan, const struct operands *operands, bool is_root, enum posting_style style)
 {
     if (!is_root)
         schedule_send_data(plan, operands->send.first, sent_bytes(operands), operands->root, style);
     for (int peer = 0; is_root && peer < plan->size; peer++) {
         if (peer == operands->root)
-            schedule_copy(plan, blocks_at(&operands->receive, peer), operands->send.first);
+            copy_own_block(plan, blocks_at(&operands->receive, peer), operands->send.first);
         else
             schedule_receive_data(plan, blocks_at(&operands->receive, peer), peer, style);
     }
@@ -21,7 +27,7 @@ void scatter_directly(struct schedule *plan, const struct operands *operands, bo
     for (int peer = 0; is_root && peer < plan->size; peer++) {
         struct buffer block = blocks_at(&operands->send, peer);
         if (peer == operands->root)
-            schedule_copy(plan, operands->receive.first, block);
+            copy_own_block(plan, operands->receive.first, block);
         else
             schedule_send_data(plan, block, buffer_bytes(block), peer, style);
     }

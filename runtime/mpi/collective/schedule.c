@@ -3,6 +3,7 @@
 #include "mpi/counters.h"
 #include "mpi/meeting.h"
 #include "mpi/roll_call.h"
+#include "mpi/traffic.h"
 
 int64_t blocks_bytes(const struct blocks *blocks, int first, int count, int size)
 {
@@ -115,6 +116,13 @@ void schedule_note_error(struct schedule *plan, int error)
 void schedule_copy(struct schedule *plan, struct buffer to, struct buffer from)
 {
     schedule_note_error(plan, buffer_copy(to, from));
+}
+
+void schedule_pay_own_block(struct buffer to, struct buffer from)
+{
+    bool is_in_place = to.address && to.address == from.address;
+    if (UNLIKELY(options.own_block_costs.count) && !is_in_place)
+        traffic_pay(cost_seconds(&options.own_block_costs, buffer_bytes(from)));
 }
 
 void schedule_post_send(struct schedule *plan, int64_t bytes, int to)

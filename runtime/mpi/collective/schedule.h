@@ -93,6 +93,8 @@ void schedule_send_data(struct schedule *plan, struct buffer data, int64_t timed
 void schedule_receive_data(struct schedule *plan, struct buffer data, int from, enum posting_style style);
 void schedule_wait(struct schedule *plan);
 void schedule_note_error(struct schedule *plan, int error);
+/* Charges the time of the copy that a rank makes for itself, but does not make it. */
+void schedule_pay_own_block(struct buffer to, struct buffer from);
 void schedule_copy(struct schedule *plan, struct buffer to, struct buffer from);
 
 /* Steps with no data. */
