@@ -34,6 +34,9 @@ static int become_symbolizer(void *argument UNUSED)
     return STATUS_FAILURE;
 }
 
+/* The same as clone(), which ThreadSanitizer would take for a fork. */
+typeof(clone) __clone;
+
 /* The child shares our memory until it has become the symbolizer, so it starts as fast beside a million ranks. */
 void symbols_prepare(void)
 {
@@ -45,7 +48,7 @@ void symbols_prepare(void)
     if (readlink("/proc/self/exe", executable, sizeof executable - 1) < 0 ||
         socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, channel) != 0)
         return;
-    clone(become_symbolizer, stack + sizeof stack, CLONE_VM | CLONE_VFORK, nullptr);
+    __clone(become_symbolizer, stack + sizeof stack, CLONE_VM | CLONE_VFORK, nullptr);
     close(channel[1]);
 }
 

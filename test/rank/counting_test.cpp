@@ -168,3 +168,11 @@ TEST_F(Counting, WhatCannotBeCountedLeavesNoObject)
     EXPECT_TRUE(failsWith(run("smpicc --smpi-count --coverage -c b.c"), 1, "nonsense"));
     EXPECT_NE(run("test -e a.o || test -e b.o").status, 0);
 }
+
+TEST_F(Counting, TheOrderOfArraysInMemoryDoesNotCount)
+{
+    for (const std::string compiler : {"gcc", IS_SANITIZED ? "cc" : "clang-22"}) {
+        compile("SMPI_CC=" + compiler + " smpicc -O3 --smpi-count $S/overlap.c -o app");
+        EXPECT_EQ(succeed("smpirun -np 1 ./app"), succeed("smpirun -np 1 ./app reversed")) << compiler;
+    }
+}

@@ -61,6 +61,20 @@ TEST_F(Threads, FortranKeepsItsUnitsAndRandomNumbers)
     EXPECT_EQ(succeed("smpif90 many.f90 -o many && smpirun -np 1100 ./many | sort -u | wc -l"), "1\n");
 }
 
+// A rank may go on in another thread after any call that blocks, where a compiler would still use the old one's
+// address.
+TEST_F(Threads, TheRuntimeKeepsNoAddressOfAThread)
+{
+    if (IS_SANITIZED)
+        GTEST_SKIP() << "the list is for the optimised build";
+    const std::string loaders = succeed("objdump -d " BUILD_DIR "/lib/librankfold.so | "
+                                        "awk '/>:$/ { name = $2 } /%fs:0x0,/ { print name }' | sort -u");
+    EXPECT_TRUE(has(loaders, "note_engine_stack"));
+    // These run on a thread's own stack, or in OpenMP programs, which keep to one job.
+    write("loaders", loaders);
+    EXPECT_EQ(run("grep -Ev 'note_engine_stack|task_resume|run_gnu_body|run_llvm_body' loaders").out, "");
+}
+
 TEST_F(Threads, MeasuredRunsEndAsOnOneThread)
 {
     build("parallel", "-O2");

@@ -48,6 +48,9 @@ static struct command compiler_with(const struct job *job, int roles)
         COMMAND_ADD(&command, "-fPIC", "-fno-semantic-interposition");
     if (job->arguments->count) /* code that the linker generates would not be counted */
         COMMAND_ADD(&command, "-fno-lto");
+    /* Else the test of whether arrays overlap becomes two jumps, and its count follows the order of their addresses. */
+    if (job->arguments->count && language_compiler_is_gcc())
+        COMMAND_ADD(&command, "-mbranch-cost=4");
     if (job->has_pragma)
         COMMAND_ADD(&command, "-Wno-unknown-pragmas");
     if (roles & ROLE_PREPROCESSOR)

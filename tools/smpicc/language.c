@@ -34,6 +34,18 @@ struct command language_compiler(void)
     return command;
 }
 
+bool language_compiler_is_gcc(void)
+{
+    static int status = -1;
+    if (status < 0) {
+        struct command query = language_compiler();
+        COMMAND_ADD(&query, "-dumpspecs");
+        query.output = query.errors = "/dev/null";
+        status = command_run(&query);
+    }
+    return status == 0;
+}
+
 void add_compile_options(struct command *command)
 {
     COMMAND_ADD(command, text_format("-I%s", installed_path("include/rankfold")));

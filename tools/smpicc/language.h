@@ -14,6 +14,8 @@ extern const struct language *language;
 
 void language_choose(const char *program);
 struct command language_compiler(void);
+/* The first call runs the compiler to find out. */
+bool language_compiler_is_gcc(void);
 
 /* What any compiler needs to build a program for Rankfold. */
 void add_compile_options(struct command *command);
