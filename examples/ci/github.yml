@@ -18,7 +18,7 @@ jobs:
           apt-get update && apt-get install -y ca-certificates curl git
           curl -fsSL "$RANKFOLD_DEB" -o /tmp/rankfold.deb && apt-get install -y /tmp/rankfold.deb
           echo /opt/rankfold/bin >>"$GITHUB_PATH"
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - name: Build
         run: smpicc --smpi-count -O2 -g heat.c -o heat
       - name: Check the use of MPI
@@ -27,7 +27,7 @@ jobs:
         run: smpirun -np 8 --explore 10 --timeout 10m --junit explore.xml ./heat
       - name: Compare the time with the baseline
         run: smpirun -np 64 --baseline baseline.json --tolerance 2% --timeout 10m --json summary.json --junit time.xml ./heat
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: always()
         with:
           name: simulation

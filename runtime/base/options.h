@@ -98,6 +98,7 @@ struct options {
     struct {
         bool is_wanted, is_grouped, is_basic, keeps_containers;
         bool shows_computing, shows_sleeping, shows_internals, shows_sizes;
+        bool shows_platform, shows_use, hides_speeds, hides_bandwidths;
         int64_t decimals;
         char *comment, *comment_path;
     } paje;
@@ -114,6 +115,11 @@ struct options {
 };
 
 extern struct options options;
+
+static inline bool options_ask_for_resources(void)
+{
+    return options.paje.is_wanted && (options.paje.shows_platform || options.paje.shows_use);
+}
 
 static inline bool options_ask_for_analysis(void)
 {

@@ -20,6 +20,7 @@ struct journey {
     double start;
     struct leg *chain;
     uint32_t ticket; /* of a message that the timeline hears of only here */
+    struct loads loads;
 };
 
 static bool is_profiled, is_analysed, has_timeline;
@@ -72,6 +73,8 @@ static void on_arrival(struct event *event)
     }
     if (journey->ticket)
         timeline_deliver(journey->ticket, true);
+    if (journey->loads.count)
+        timeline_unload_links(journey->loads);
     count_transfer(passenger, -1);
     pool_free(journey, sizeof *journey);
     arrival->next = nullptr;
@@ -81,12 +84,12 @@ static void on_arrival(struct event *event)
 static struct event *on_departure(const struct passenger *passenger, struct event *arrival)
 {
     struct journey *journey = pool_allocate(sizeof *journey);
-    *journey = (struct journey){{.fire = on_arrival},
-                                arrival,
-                                *passenger,
-                                engine_now,
-                                is_analysed ? critical_path_depart() : nullptr,
-                                has_timeline && !passenger->is_posted ? timeline_send(passenger, 0) : 0};
+    *journey = (struct journey){
+        {.fire = on_arrival}, arrival, *passenger, engine_now, .chain = is_analysed ? critical_path_depart() : nullptr};
+    if (has_timeline) {
+        journey->ticket = passenger->is_posted ? 0 : timeline_send(passenger, 0);
+        journey->loads = timeline_load_links(passenger);
+    }
     if (options.report_path)
         pictures_count_message(passenger->from, passenger->to, passenger->bytes);
     stopwatch_of(passenger->from)->site->bytes += passenger->bytes;

@@ -10,7 +10,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { MOST_PENDING = 2048 };
+/* Numbers in texts have no decimal point, which would follow the program's locale. */
+enum { MOST_PENDING = 2048, NUMBERS_BYTES = 128 };
 
 static int descriptor = -1;
 static struct moment pending[MOST_PENDING];
@@ -65,9 +66,12 @@ static void add_new_ranks(void)
 {
     while (known_ranks < rank_count()) {
         const struct rank *rank = rank_by_id(known_ranks++);
+        char speed[NUMBERS_BYTES];
+        snprintf(speed, sizeof speed, "%.0f", rank->host->speed);
         add_with_texts((struct moment){LESSER(rank->start_date, engine_now), .rank = rank->id,
-                                       .subject = !rank->command->is_replay, .kind = MOMENT_RANK},
-                       host_name(rank->host), "");
+                                       .subject = !rank->command->is_replay, .number = rank->host->cores,
+                                       .kind = MOMENT_RANK},
+                       host_name(rank->host), speed);
     }
 }
 
@@ -124,6 +128,42 @@ void timeline_deliver(uint32_t ticket, bool is_programs)
     struct moment *moment = add(MOMENT_DELIVERY, 0);
     moment->number = ticket;
     moment->is_shown = is_programs || options.paje.shows_internals;
+}
+
+static int number_of(const struct link *link)
+{
+    static struct map numbers; /* from 1 */
+    if (!map_get(&numbers, (uintptr_t)link)) {
+        char facts[NUMBERS_BYTES];
+        snprintf(facts, sizeof facts, "%.0f %.0fe-12", link->bandwidth, link->latency * 1e12);
+        add_with_texts((struct moment){engine_now, .subject = (int)numbers.count, .kind = MOMENT_LINK}, link_name(link),
+                       facts);
+        map_put(&numbers, (uintptr_t)link, (void *)(numbers.count + 1));
+    }
+    return (int)(uintptr_t)map_get(&numbers, (uintptr_t)link) - 1;
+}
+
+struct loads timeline_load_links(const struct passenger *passenger)
+{
+    static struct route route;
+    if (!options_ask_for_resources() || options.network_model == NETWORK_CONSTANT)
+        return (struct loads){};
+    add_new_ranks();
+    platform_route(passenger->from->host, passenger->to->host, &route);
+    VECTOR_EACH (link, &route.links)
+        number_of(*link); /* so that no texts come between the loads */
+    if (!options.paje.shows_use || options.paje.hides_bandwidths)
+        return (struct loads){};
+    struct loads loads = {written_count + pending_count, (int)route.links.count};
+    VECTOR_EACH (link, &route.links)
+        *next_moment() =
+            (struct moment){engine_now, passenger->bytes, .subject = number_of(*link), .kind = MOMENT_LOAD};
+    return loads;
+}
+
+void timeline_unload_links(struct loads loads)
+{
+    *next_moment() = (struct moment){engine_now, .subject = loads.count, .number = loads.first, .kind = MOMENT_UNLOAD};
 }
 
 static uint32_t on_post(const struct passenger *passenger, int tag, const void *posting)

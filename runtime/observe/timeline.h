@@ -13,4 +13,14 @@ void timeline_exit(const struct rank *rank);
 uint32_t timeline_send(const struct passenger *passenger, int tag);
 /* Messages that are not the program's own are shown only on request. */
 void timeline_deliver(uint32_t ticket, bool is_programs);
+
+/* Where a message's moments lie. There are none unless the use of links is shown. */
+struct loads {
+    uint32_t first;
+    int count;
+};
+
+struct loads timeline_load_links(const struct passenger *passenger);
+void timeline_unload_links(struct loads loads);
+
 void timeline_finish(double end);

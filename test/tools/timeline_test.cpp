@@ -95,6 +95,28 @@ TEST_F(Timeline, PajeOptions)
     EXPECT_TRUE(has(dump("-n smpi_simgrid.trace"), "Container, 0, MPI, 0, 0.006255, 0.006255, rank-0"));
 }
 
+TEST_F(Timeline, PajeShowsTheLoadOfHostsAndLinks)
+{
+    const auto variables = [&](const std::string &flags) {
+        succeed(onTwo + "-trace --cfg=tracing/precision:12 " + flags + " ./timeline pair");
+        return succeed("pj_dump -l 12 smpi_simgrid.trace | awk -F', ' '$1 == \"Variable\" { print $2, $3 }' | sort -u");
+    };
+    const auto integral = [&](const std::string &variable) {
+        return std::stod(succeed("pj_dump -l 12 smpi_simgrid.trace | awk -F', ' '$3 == \"" + variable +
+                                 "\" { sum += $6 * $7 } END { printf \"%f\", sum }'"));
+    };
+    EXPECT_EQ(variables("--cfg=tracing/platform:yes"),
+              "a core_count\na speed\nb core_count\nb speed\nl bandwidth\nl latency\n");
+    EXPECT_EQ(variables("-trace-resource --cfg=tracing/disable_power:yes"),
+              "l bandwidth\nl bandwidth_used\nl latency\n");
+    EXPECT_EQ(variables("-trace-resource --cfg=tracing/disable_link:yes,tracing/smpi/group:yes"),
+              "a core_count\na speed\na speed_used\nb core_count\nb speed\n");
+    variables("-trace-resource");
+    EXPECT_TRUE(has(dump(), ", 0.000050\n"));
+    EXPECT_NEAR(integral("bandwidth_used"), 1000 + 400000 + 40, 1);
+    EXPECT_NEAR(integral("speed_used"), 1e6, 1);
+}
+
 TEST_F(Timeline, TellsSleepFromComputation)
 {
     succeed(onTwo + "-trace --cfg=tracing/smpi/computing:yes,tracing/smpi/sleeping:yes ./timeline pair");

@@ -83,7 +83,7 @@ static const struct flag {
     {"-trace-grouped", SET_FIXED, "tracing/smpi/group", "yes", "with the ranks under their hosts"},
     {"-trace-comment", SET_VALUE, "tracing/comment", "TEXT", "with this in its header"},
     {"-trace-comment-file", SET_VALUE, "tracing/comment-file", "FILE", "or this file's text"},
-    {"-trace-resource", SET_FIXED, "tracing/uncategorized", "yes", nullptr},
+    {"-trace-resource", SET_FIXED, "tracing/uncategorized", "yes", "with the load of hosts and links"},
     {"-trace-ti", SET_TRACING, nullptr, "ti", "record a trace that can be replayed"},
     {"-trace-file", SET_VALUE, "tracing/filename", "FILE", "the name of either; .gz or .zst compresses the latter"},
     {"-replay", SET_TRACE, nullptr, "FILE", "replay a trace, in place of a program"},

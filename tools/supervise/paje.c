@@ -1,5 +1,5 @@
 /* The Paje format, with the types, states and colours that SimGrid's users know. */
-#include "supervise/story.h"
+#include "supervise/paje.h"
 
 #include "base/options.h"
 #include "base/text.h"
@@ -77,7 +77,6 @@ static const char *const colours[][2] = {
 static char *file_comment;
 static GPtrArray *values; /* their names */
 static int *value_of_site, computing, sleeping;
-static int first_host;
 static double units_a_second;
 
 void paje_prepare(void)
@@ -170,34 +169,32 @@ static void start(const struct story *story)
     write_comment(file_comment);
     for (size_t id = 0; id < COUNT_OF(definitions); id++)
         write_definition((int)id);
-    pen_text(options.paje.is_grouped ? "0 4 0 HOST\n0 1 4 MPI\n" : "0 1 0 MPI\n");
+    paje_resources_start(story);
+    pen_text(options.paje.is_grouped ? "0 1 4 MPI\n" : "0 1 0 MPI\n");
     pen_text("2 2 1 MPI_STATE\n4 3 0 1 1 MPI_LINK\n");
     values = g_ptr_array_new_with_free_func(free);
     value_of_site = NEW_ARRAY(int, story->site_count + 1);
     computing = options.paje.shows_computing ? value_named("computing") : 0;
     sleeping = options.paje.shows_sleeping ? value_named("sleeping") : 0;
-    first_host = story->rank_count + 1;
     units_a_second = pow(10, (double)options.paje.decimals);
 }
 
-static void begin_line(const char *event, double date)
+void paje_begin_line(const char *event, double date)
 {
     pen_decimal(event, rint(date * units_a_second), (int)options.paje.decimals);
 }
 
-static void add_host(int host, const char *name, double date)
+void paje_create(const char *type, int alias, const char *name, double date)
 {
-    if (!options.paje.is_grouped)
-        return;
     g_autofree char *text = g_strdelimit(one_line(name), "\"", '\'');
-    begin_line("6 ", date);
-    pen_format(" %d 4 0 \"%s\"\n", first_host + host, text);
+    paje_begin_line("6 ", date);
+    pen_format(" %d%s0 \"%s\"\n", alias, type, text);
 }
 
 static void add_rank(int rank, int host, double date)
 {
-    begin_line("6 ", date);
-    pen_format(" %d 1 %d \"rank-%d\"\n", rank + 1, options.paje.is_grouped ? first_host + host : 0, rank);
+    paje_begin_line("6 ", date);
+    pen_format(" %d 1 %d \"rank-%d\"\n", rank + 1, paje_parent_on(host), rank);
 }
 
 static void add_site(int site, const char *call, const char *file UNUSED, int line UNUSED)
@@ -216,9 +213,11 @@ static int value_of(const struct state *state)
 
 static void begin_state(const struct state *state)
 {
+    if (state->kind == STATE_COMPUTING)
+        paje_load_host(state->host, 1, state->start);
     if (!value_of(state))
         return;
-    begin_line("12 ", state->start);
+    paje_begin_line("12 ", state->start);
     pen_integer(" 2 ", state->rank + 1);
     pen_integer(" ", value_of(state));
     if (options.paje.shows_sizes && state->call && state->call->bytes)
@@ -230,30 +229,32 @@ static void begin_state(const struct state *state)
 
 static void end_state(const struct state *state, double date)
 {
+    if (state->kind == STATE_COMPUTING)
+        paje_load_host(state->host, -1, date);
     if (!value_of(state))
         return;
-    begin_line("13 ", date);
+    paje_begin_line("13 ", date);
     pen_integer(" 2 ", state->rank + 1);
     pen_text("\n");
 }
 
-static void destroy(const char *type, int alias, double date)
+void paje_destroy(const char *type, int alias, double date)
 {
     if (options.paje.keeps_containers)
         return;
-    begin_line("7 ", date);
+    paje_begin_line("7 ", date);
     pen_integer(type, alias);
     pen_text("\n");
 }
 
 static void end_rank(int rank, double date)
 {
-    destroy(" 1 ", rank + 1, date);
+    paje_destroy(" 1 ", rank + 1, date);
 }
 
 static void message(const struct moment *send, int64_t number, const struct state *side, bool is_delivered, double date)
 {
-    begin_line(is_delivered ? "16 " : "15 ", date);
+    paje_begin_line(is_delivered ? "16 " : "15 ", date);
     pen_integer(" 3 0 PTP ", side->rank + 1);
     pen_integer(" ", send->rank + 1);
     pen_integer("_", send->subject + 1);
@@ -264,13 +265,12 @@ static void message(const struct moment *send, int64_t number, const struct stat
     pen_text("\n");
 }
 
-static void finish(const struct story *story, double date)
+static void finish(const struct story *story UNUSED, double date)
 {
-    for (int host = 0; host < story->host_count && options.paje.is_grouped; host++)
-        destroy(" 4 ", first_host + host, date);
+    paje_resources_finish(date);
     g_ptr_array_unref(values);
     free(value_of_site);
 }
 
-const struct teller paje_teller = {start,   add_host, add_rank,    add_site, end_state,
-                                   message, finish,   begin_state, end_rank};
+const struct teller paje_teller = {start,  paje_add_host, add_rank, add_site,      end_state,     message,
+                                   finish, begin_state,   end_rank, paje_add_link, paje_load_link};

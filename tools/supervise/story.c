@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 
+#include <math.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 
@@ -17,7 +18,7 @@ static double now;
 
 static size_t length_of(const struct moment *moment)
 {
-    bool has_texts = moment->kind == MOMENT_RANK || moment->kind == MOMENT_SITE;
+    bool has_texts = moment->kind == MOMENT_RANK || moment->kind == MOMENT_SITE || moment->kind == MOMENT_LINK;
     return 1 + (has_texts ? (moment->bytes + sizeof *moment - 1) / sizeof *moment : 0);
 }
 
@@ -32,6 +33,15 @@ static void count_bytes(struct open_call *call, int64_t bytes, bool is_sent)
         return;
     call->enter->bytes = bytes + (is_sent == call->has_sent ? call->enter->bytes : 0);
     call->has_sent = is_sent;
+}
+
+/* A message loads its links evenly, from its departure to its arrival. */
+static void note_rates(struct moment *loads, const struct moment *arrival)
+{
+    for (struct moment *load = loads; load < loads + arrival->subject; load++) {
+        load->is_shown = arrival->date > load->date;
+        load->bytes = load->is_shown ? llround((double)load->bytes / (arrival->date - load->date)) : 0;
+    }
 }
 
 /* Notes on each call and send what is only known later. Viewers refuse a message that never arrives. */
@@ -55,6 +65,8 @@ static void look_ahead(struct story *story)
             struct moment *send = &story->moments[moment->number];
             send->is_shown = moment->is_shown;
             count_bytes(&calls.items[send->subject], send->bytes, false);
+        } else if (moment->kind == MOMENT_UNLOAD) {
+            note_rates(&story->moments[moment->number], moment);
         }
     }
     story->rank_count = (int)calls.count;
@@ -119,16 +131,23 @@ static void end_rank(struct track *track)
     track->has_exited = true;
 }
 
-static void add_rank(struct story *story, const struct moment *moment, GHashTable *first_on_host)
+static const char *second_text(const struct moment *moment)
+{
+    return strchr((const char *)(moment + 1), '\0') + 1;
+}
+
+static void add_rank(const struct moment *moment, GHashTable *first_on_host)
 {
     char *name = (char *)(moment + 1);
     struct track *track = &tracks[moment->rank];
     const struct track *neighbour = g_hash_table_lookup(first_on_host, name);
-    track->state =
-        (struct state){.rank = moment->rank, .host = neighbour ? neighbour->state.host : story->host_count++};
+    track->state = (struct state){.rank = moment->rank,
+                                  .host = neighbour ? neighbour->state.host : (int)g_hash_table_size(first_on_host)};
     if (!neighbour) {
         g_hash_table_insert(first_on_host, name, track);
-        teller->add_host(track->state.host, name, now);
+        teller->add_host(track->state.host,
+                         &(struct host_facts){name, g_ascii_strtod(second_text(moment), nullptr), (int)moment->number},
+                         now);
     }
     teller->add_rank(moment->rank, track->state.host, now);
     if (moment->subject)
@@ -163,6 +182,23 @@ static void tell_of_message(const struct story *story, const struct moment *mome
     teller->message(send, (intptr_t)number, &tracks[send->subject].state, true, now);
 }
 
+static void tell_of_link(const struct story *story, const struct moment *moment)
+{
+    if (!teller->add_link)
+        return;
+    if (moment->kind == MOMENT_LINK) {
+        char *rest;
+        double bandwidth = g_ascii_strtod(second_text(moment), &rest), latency = g_ascii_strtod(rest, nullptr);
+        teller->add_link(moment->subject, &(struct link_facts){(const char *)(moment + 1), bandwidth, latency}, now);
+        return;
+    }
+    bool begins = moment->kind == MOMENT_LOAD;
+    const struct moment *loads = begins ? moment : &story->moments[moment->number];
+    for (const struct moment *load = loads; load < loads + (begins ? 1 : moment->subject); load++)
+        if (load->is_shown)
+            teller->load_link(load->subject, begins ? load->bytes : -load->bytes, now);
+}
+
 void story_tell(struct story *story, const struct teller *format)
 {
     g_autoptr(GHashTable) first_on_host = g_hash_table_new(g_str_hash, g_str_equal);
@@ -171,18 +207,19 @@ void story_tell(struct story *story, const struct teller *format)
     teller = format;
     tracks = NEW_ARRAY(struct track, story->rank_count);
     resumed.count = 0;
-    story->host_count = 0;
     now = 0;
     teller->start(story);
     for (const struct moment *moment = story->moments; moment < story->end; moment += length_of(moment)) {
         const char *text = (const char *)(moment + 1);
         advance_to(moment->date);
         if (moment->kind == MOMENT_RANK)
-            add_rank(story, moment, first_on_host);
+            add_rank(moment, first_on_host);
         else if (moment->kind == MOMENT_SITE)
-            teller->add_site(moment->subject, text, text + strlen(text) + 1, (int)moment->number);
+            teller->add_site(moment->subject, text, second_text(moment), (int)moment->number);
         else if (moment->kind == MOMENT_SEND || moment->kind == MOMENT_DELIVERY)
             tell_of_message(story, moment, numbers, &message_count);
+        else if (moment->kind == MOMENT_LINK || moment->kind == MOMENT_LOAD || moment->kind == MOMENT_UNLOAD)
+            tell_of_link(story, moment);
         else if (moment->kind != MOMENT_END)
             tell_of_rank(moment);
     }

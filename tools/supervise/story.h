@@ -10,7 +10,6 @@ struct story {
     char **command;
     struct moment *moments, *end;
     int rank_count, site_count;
-    int host_count; /* so far in the telling */
 };
 
 enum state_kind { STATE_NONE, STATE_COMPUTING, STATE_SLEEPING, STATE_CALL };
@@ -22,10 +21,21 @@ struct state {
     const struct moment *call; /* with the bytes that it sent, or else that arrived during it */
 };
 
-/* Hosts are numbered from 0 in the order of their first ranks. Any member from `begin_state` on may be null. */
+struct host_facts {
+    const char *name;
+    double speed;
+    int cores;
+};
+
+struct link_facts {
+    const char *name;
+    double bandwidth, latency;
+};
+
+/* Hosts and links are numbered from 0 in the order of their first use. Any member from `begin_state` on may be null. */
 struct teller {
     void (*start)(const struct story *story);
-    void (*add_host)(int host, const char *name, double date);
+    void (*add_host)(int host, const struct host_facts *facts, double date);
     void (*add_rank)(int rank, int host, double date);
     void (*add_site)(int site, const char *call, const char *file, int line);
     void (*end_state)(const struct state *state, double date);
@@ -35,6 +45,9 @@ struct teller {
     void (*finish)(const struct story *story, double date);
     void (*begin_state)(const struct state *state);
     void (*end_rank)(int rank, double date);
+    void (*add_link)(int link, const struct link_facts *facts, double date);
+    /* By so many bytes a second. */
+    void (*load_link)(int link, int64_t change, double date);
 };
 
 extern const struct teller trace_events_teller, paje_teller;

@@ -38,9 +38,9 @@ static void start(const struct story *story)
     pen_text("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[");
 }
 
-static void add_host(int host, const char *name, double date UNUSED)
+static void add_host(int host, const struct host_facts *facts, double date UNUSED)
 {
-    g_autofree char *quoted = quote(name);
+    g_autofree char *quoted = quote(facts->name);
     pen_format("%s\n{\"ph\":\"M\",\"name\":\"process_name\",\"pid\":%d,\"args\":{\"name\":%s}},"
                "\n{\"ph\":\"M\",\"name\":\"process_sort_index\",\"pid\":%d,\"args\":{\"sort_index\":%d}}",
                host ? "," : "", first_process + host, quoted, first_process + host, host);
