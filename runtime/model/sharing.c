@@ -28,6 +28,8 @@ enum { CROWDED_GROUP = 64, CROWDED_RESOURCE = 256, CROWDED_NETWORK = 16384, FEW_
  * each flow that started. Regular traffic never gets there.
  */
 enum { MOST_EXCESS_MOVES = 100000, MOVES_FOR_A_FLOW = 6 };
+/* Where both the network and the resource hold many times a crowd, the tolerance grows with the root of that factor. */
+enum { MOST_CROWDING = 64 };
 
 struct member {
     struct flow *flow;
@@ -209,14 +211,22 @@ static void pin(struct flow *flow, struct resource *bottleneck, double load, dou
     heap_set(&bottleneck->endings, &flow->ending, bottleneck->clock + flow->work);
 }
 
+static double tolerance_of(const struct resource *resource)
+{
+    if (UNLIKELY(live_flows > CROWDED_NETWORK)) {
+        double crowding = LESSER((double)live_flows / CROWDED_NETWORK, (double)resource->members.count / CROWDED_GROUP);
+        return CROWD_TOLERANCE * sqrt(GREATER(LESSER(crowding, MOST_CROWDING), 1));
+    }
+    bool is_crowded = resource->group_count >= CROWDED_GROUP || resource->members.count >= CROWDED_RESOURCE ||
+                      excess_moves > MOST_EXCESS_MOVES;
+    return is_crowded ? CROWD_TOLERANCE : ROUNDING;
+}
+
 /* -1 or 1 if the level that would just fill the resource is clearly below or above its group's level, else 0. */
 static int level_drift(const struct resource *resource)
 {
-    bool crowded = resource->group_count >= CROWDED_GROUP || resource->members.count >= CROWDED_RESOURCE ||
-                   live_flows > CROWDED_NETWORK || excess_moves > MOST_EXCESS_MOVES;
     double excess = resource->spare - resource->released_load * resource->level;
-    double margin =
-        (crowded ? CROWD_TOLERANCE : ROUNDING) * resource->level * (resource->group_load + resource->released_load);
+    double margin = tolerance_of(resource) * resource->level * (resource->group_load + resource->released_load);
     return (excess > margin) - (excess < -margin);
 }
 
@@ -263,11 +273,22 @@ static void update_agenda(void)
     marked.count = 0;
 }
 
+/* In a crowd each flow misses the cache, so the loops over many ask for them this far ahead. */
+enum { FLOWS_AHEAD = 12, PREFETCHED_FLOW_BYTES = sizeof(struct flow) + 8 * sizeof(struct hop) };
+
+static void prefetch_flow(const struct flow *flow)
+{
+    for (int offset = 0; offset < PREFETCHED_FLOW_BYTES; offset += CACHE_LINE)
+        __builtin_prefetch(address_add(flow, offset));
+}
+
 static void release_group(struct resource *resource)
 {
     resource->group_count = 0;
     resource->group_load = 0;
     for (uint32_t i = 1; i <= resource->endings.count; i++) {
+        if (i + FLOWS_AHEAD <= resource->endings.count)
+            prefetch_flow(CONTAINER_OF(resource->endings.entries[i + FLOWS_AHEAD].node, struct flow, ending));
         struct flow *flow = CONTAINER_OF(resource->endings.entries[i].node, struct flow, ending);
         if (!flow->released)
             release(flow);
@@ -291,6 +312,8 @@ static double water_fill(const struct resource *resource)
     double level = own_load > 0 ? own_room / own_load : 0, room = own_room, load = own_load;
     candidates.count = 0;
     for (uint32_t i = 0; i < resource->members.count; i++) {
+        if (i + 2 * FLOWS_AHEAD < resource->members.count)
+            __builtin_prefetch(resource->members.items[i + 2 * FLOWS_AHEAD].flow);
         struct member member = resource->members.items[i];
         struct flow *flow = member.flow;
         struct candidate candidate = {flow, flow->level, member.weight * flow->unit_load};
@@ -334,8 +357,11 @@ static void form_group(struct resource *resource)
         return;
     }
     touch(resource);
-    VECTOR_EACH (candidate, &candidates)
+    VECTOR_EACH (candidate, &candidates) {
+        if (candidates.items + candidates.count - candidate > FLOWS_AHEAD)
+            prefetch_flow(candidate[FLOWS_AHEAD].flow);
         pin(candidate->flow, resource, candidate->load, level);
+    }
     resource->level = level;
     if (resource->spare < 0 && resource->spare > -100 * ROUNDING * resource->capacity)
         resource->spare = 0;
@@ -400,6 +426,17 @@ static double ending_date(const struct resource *resource)
     return resource->clock_date + (heap_top(&resource->endings).key - resource->clock) / resource->pace;
 }
 
+/*
+ * The group takes up what its lagging level leaves. But where the tolerance is wide, the other flows here are taking up
+ * their own bottlenecks' slack too, so it gets only its part.
+ */
+static double pace_of(const struct resource *resource)
+{
+    if (UNLIKELY(live_flows > CROWDED_NETWORK) && tolerance_of(resource) > CROWD_TOLERANCE)
+        return resource->level * resource->capacity / (resource->capacity - resource->spare);
+    return resource->level + resource->spare / resource->group_load;
+}
+
 static void settle_levels(void)
 {
     for (size_t i = 0; i < marked.count; i++)
@@ -410,7 +447,7 @@ static void settle_levels(void)
         struct resource *resource = *item;
         resource->touched = false;
         if (resource->group_count) {
-            resource->pace = resource->level + resource->spare / resource->group_load;
+            resource->pace = pace_of(resource);
             timer_set(&resource->timer, ending_date(resource));
         } else {
             timer_cancel(&resource->timer);

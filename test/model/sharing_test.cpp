@@ -230,3 +230,25 @@ TEST(Sharing, IsCloseInACrowd)
         EXPECT_LT(error / static_cast<double>(expected.size()), 0.005) << "seed " << seed;
     }
 }
+
+// Many copies of each flow, on resources that many times as large, end when the one would.
+TEST(Sharing, IsCloseInAVastCrowd)
+{
+    const int copies = 400;
+    for (unsigned seed = 0; seed < 6; seed += 2) {
+        Problem few = randomProblem(seed, 6, 300), many;
+        for (Flow &flow : few.flows)
+            flow.cap = INFINITY;
+        const std::vector<double> expected = exactEnds(few);
+        for (const double capacity : few.capacities)
+            many.capacities.push_back(copies * capacity);
+        for (int copy = 0; copy < copies; copy++)
+            many.flows.append_range(few.flows);
+        simulate(many);
+        double error = 0;
+        for (size_t i = 0; i < many.flows.size(); i++)
+            error += std::abs(many.flows[i].end / expected[i % expected.size()] - 1);
+        EXPECT_LT(error / static_cast<double>(many.flows.size()), 0.005) << "seed " << seed;
+        EXPECT_NEAR(std::ranges::max(many.flows, {}, &Flow::end).end / std::ranges::max(expected), 1, 0.002);
+    }
+}
