@@ -26,12 +26,12 @@ if(NOT VALGRIND_INCLUDE_DIR)
 endif()
 
 # The newest libclang parses the most of what users' compilers accept.
-file(GLOB llvm_prefixes /usr/lib/llvm-*)
+file(GLOB llvm_prefixes /usr/lib/llvm-2[2-9] /usr/lib/llvm-[3-9][0-9])
 list(SORT llvm_prefixes COMPARE NATURAL ORDER DESCENDING)
 find_path(CLANG_INCLUDE_DIR clang-c/Index.h HINTS ${llvm_prefixes} PATH_SUFFIXES include)
 find_library(CLANG_LIBRARY clang HINTS ${CLANG_INCLUDE_DIR}/../lib)
 if(NOT CLANG_LIBRARY OR NOT CLANG_INCLUDE_DIR)
-    message(FATAL_ERROR "libclang was not found. ${hint}.")
+    message(FATAL_ERROR "libclang 22 or later was not found. ${hint}.")
 endif()
 
 find_program(SYMBOLIZER llvm-symbolizer HINTS ${llvm_prefixes} PATH_SUFFIXES bin)

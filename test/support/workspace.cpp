@@ -53,7 +53,7 @@ void Workspace::build(const std::string &name, const std::string &flags) const
 
 testing::AssertionResult has(const std::string &text, const std::string &part)
 {
-    if (text.find(part) != std::string::npos)
+    if (text.contains(part))
         return testing::AssertionSuccess();
     return testing::AssertionFailure() << "no '" << part << "' in:\n" << text;
 }
