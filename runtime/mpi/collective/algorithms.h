@@ -60,6 +60,7 @@ struct levels {
 };
 
 /* The plan must be for a whole group. */
+bool ranks_share_hosts(const struct schedule *plan);
 struct levels levels_of(struct schedule *plan);
 
 /* The largest power of two of ranks; each of the first `extra` stands for a pair. */

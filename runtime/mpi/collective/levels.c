@@ -39,12 +39,22 @@ static struct locality *locality_create(const struct group *group)
     return locality;
 }
 
-struct levels levels_of(struct schedule *plan)
+static const struct locality *locality_of(const struct schedule *plan)
 {
     struct locality **cached = &plan->context->localities[plan->first > 0];
     if (!*cached)
         *cached = locality_create(plan->comm->local.group);
-    const struct locality *locality = *cached;
+    return *cached;
+}
+
+bool ranks_share_hosts(const struct schedule *plan)
+{
+    return locality_of(plan)->host_count < plan->size;
+}
+
+struct levels levels_of(struct schedule *plan)
+{
+    const struct locality *locality = locality_of(plan);
     int host = locality->host_of[plan->rank], start = locality->starts[host];
     struct levels levels = {.is_leader = locality->position[plan->rank] == 0,
                             .is_uniform = locality->is_uniform,

@@ -235,17 +235,9 @@ void reduce_mpich_flat(struct schedule *plan, const struct operands *operands)
 }
 
 /* Within each host, then among the hosts' leaders. */
-static void two_level(struct schedule *plan, const struct operands *operands)
+[[gnu::noinline]] static void by_levels(struct schedule *plan, const struct operands *operands)
 {
-    if (!operands->op.is_commutative || !schedule_is_whole_group(plan)) {
-        reduce_mpich_flat(plan, operands);
-        return;
-    }
     struct levels levels = levels_of(plan);
-    if (levels.leaders.size == plan->size) {
-        reduce_mpich_flat(plan, operands);
-        return;
-    }
     struct operands step = {.send = operands->send, .op = operands->op};
     struct partial sum = {};
     if (levels.is_leader) {
@@ -264,6 +256,13 @@ static void two_level(struct schedule *plan, const struct operands *operands)
     if (plan->rank != holder)
         partial_free(sum);
     deliver(plan, operands, sum, holder);
+}
+
+/* The frames of a reduction are deep, so the flat one does without that of by_levels(). */
+static void two_level(struct schedule *plan, const struct operands *operands)
+{
+    bool has_levels = operands->op.is_commutative && schedule_is_whole_group(plan) && ranks_share_hosts(plan);
+    (has_levels ? by_levels : reduce_mpich_flat)(plan, operands);
 }
 
 static void ompi(struct schedule *plan, const struct operands *operands)
