@@ -187,7 +187,7 @@ static bool advance(void)
         return false;
     engine_now = GREATER(engine_now, date);
     double horizon = engine_horizon();
-    while (timers.count && heap_top(&timers).key < horizon) {
+    while (first_date(&timers) < horizon) {
         struct heap_node *node = heap_top(&timers).node;
         heap_remove(&timers, node);
         struct timer *timer = CONTAINER_OF(node, struct timer, node);

@@ -130,17 +130,20 @@ void timeline_deliver(uint32_t ticket, bool is_programs)
     moment->is_shown = is_programs || options.paje.shows_internals;
 }
 
+/* Adds the link to the stream at its first use. */
 static int number_of(const struct link *link)
 {
     static struct map numbers; /* from 1 */
-    if (!map_get(&numbers, (uintptr_t)link)) {
+    uintptr_t number = (uintptr_t)map_get(&numbers, (uintptr_t)link);
+    if (!number) {
         char facts[NUMBERS_BYTES];
         snprintf(facts, sizeof facts, "%.0f %.0fe-12", link->bandwidth, link->latency * 1e12);
         add_with_texts((struct moment){engine_now, .subject = (int)numbers.count, .kind = MOMENT_LINK}, link_name(link),
                        facts);
-        map_put(&numbers, (uintptr_t)link, (void *)(numbers.count + 1));
+        number = numbers.count + 1;
+        map_put(&numbers, (uintptr_t)link, (void *)number);
     }
-    return (int)(uintptr_t)map_get(&numbers, (uintptr_t)link) - 1;
+    return (int)number - 1;
 }
 
 struct loads timeline_load_links(const struct passenger *passenger)

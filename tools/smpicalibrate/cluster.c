@@ -79,7 +79,7 @@ char *cluster_to_xml(const struct cluster *cluster)
         append_overhead(xml, "", "own-block", within->copy ? within->copy : between->copy);
     append_model(xml, cluster, BETWEEN);
     append_model(xml, cluster, WITHIN);
-    /* A route between hosts crosses the links of both. */
+    /* The latency is halved, since a route between hosts crosses the links of both. */
     g_string_append_printf(xml,
                            "  </config>\n"
                            "  <cluster id=\"calibrated\" prefix=\"node-\" suffix=\"\" radical=\"0-%d\" core=\"%d\" "

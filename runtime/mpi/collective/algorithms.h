@@ -59,7 +59,7 @@ struct levels {
     const int *host_of; /* by rank: the position of its host among the leaders */
 };
 
-/* The plan must be for a whole group. */
+/* For both, the plan must be for a whole group. */
 bool ranks_share_hosts(const struct schedule *plan);
 struct levels levels_of(struct schedule *plan);
 
