@@ -38,6 +38,22 @@ static void chain(void)
     MPI_Barrier(WORLD);
 }
 
+static void shifting(void)
+{
+    for (int step = 0; step < size; step++) {
+        smpi_execute_flops(step == rank ? 1.6e7 : 1e7);
+        MPI_Barrier(WORLD);
+    }
+}
+
+/* Ranks wait, but for messages: none of them computes. */
+static void tree(void)
+{
+    int sum;
+    MPI_Allreduce(&rank, &sum, 1, MPI_INT, MPI_SUM, WORLD);
+    MPI_Reduce(&rank, &sum, 1, MPI_INT, MPI_SUM, 0, WORLD);
+}
+
 static void balanced(void)
 {
     smpi_execute_flops(1e8);
@@ -74,7 +90,7 @@ static void mixed(void)
 
 int main(int argc, char **argv)
 {
-    static const struct test_case cases[] = {CASE(slow_rank), CASE(funnel), CASE(chain),
-                                             CASE(balanced),  CASE(mixed),  {0}};
+    static const struct test_case cases[] = {CASE(slow_rank), CASE(funnel),   CASE(chain), CASE(shifting),
+                                             CASE(tree),      CASE(balanced), CASE(mixed), {0}};
     return run_case(cases, argc, argv);
 }

@@ -41,6 +41,8 @@ TEST_F(Analysis, NamesThePlantedCause)
     EXPECT_TRUE(has(analyze(flat + "./planted funnel"), "Likely cause: congested link: cluster_link_0_DOWN"));
     EXPECT_TRUE(
         has(analyze(flat + "./planted chain"), "Likely cause: serial chain: the critical path goes through 8 ranks"));
+    EXPECT_TRUE(has(analyze(flat + "./planted shifting"), "Likely cause: shifting imbalance"));
+    EXPECT_TRUE(has(analyze("-np 1000 --compute=none ./planted tree"), "Likely cause: latency"));
     EXPECT_TRUE(has(analyze(flat + "./planted balanced"), "No single cause"));
 }
 

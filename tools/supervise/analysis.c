@@ -89,19 +89,25 @@ void analysis_find_causes(json_t *summary)
     g_autoptr(GPtrArray) sites = sites_by_cost(summary, "critical_");
     g_autofree char *site = sites->len ? site_name(sites->pdata[0]) : g_strdup("");
     double turns = MIN(total - most - MAX(load, part_of(summary, "mean_", 1)), part_of(summary, "mean_", 2));
-    if (part_of(summary, "mean_", 2) < total / 2)
+    turns = ranks > 1 ? turns : 0;
+    double in_messages = MIN(on_path, part_of(summary, "mean_", 1));
+    if (part_of(summary, "mean_", 2) < total / 2) {
+        /* Only what the path computes is an imbalance. For the rest, ranks wait on its messages. */
+        double in_work = MIN(turns, MAX(critical_part(summary, 0) - most, 0));
+        in_messages = MIN(on_path, in_messages + turns - in_work);
         add_cause(
-            summary, "imbalance", ranks > 1 ? turns / total : 0,
+            summary, "imbalance", in_work / total,
             g_strdup_printf(
                 "shifting imbalance: ranks wait for the slowest, which is another from step to step, mostly by %s",
                 site));
-    else
+    } else {
         add_cause(
-            summary, "chain", ranks > 1 ? turns / total : 0,
+            summary, "chain", turns / total,
             g_strdup_printf(
                 "serial chain: the critical path goes through %.0f ranks in turn while the others wait, mostly by %s",
                 ranks, site));
-    add_cause(summary, "latency", (MIN(on_path, part_of(summary, "mean_", 1)) - load) / total,
+    }
+    add_cause(summary, "latency", (in_messages - load) / total,
               g_strdup_printf("latency: messages take %.0f%% of the critical path, though no link is full; most by %s",
                               100 * on_path / total, site));
 }
